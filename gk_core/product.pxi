@@ -8,7 +8,7 @@ cimport cython
 from libc.string cimport memset
 
 from gk_core.automaton cimport FEEDBACK, Arc, Automaton, Block, Bundle, Slot
-from gk_core.simd cimport floats2, floats8, transpose
+from gk_core.simd cimport aligned, floats2, floats8, transpose
 
 ctypedef fused lanes_t:
     doubles4
@@ -68,7 +68,7 @@ cdef class Product:
             with gil:
                 raise MemoryError("Two graphs have over 2 billion pairs of nodes with equal labels. Use smaller ones.")
         cdef offset_t size = self.turned_cells + (vectors + 2 * self.masked) * self.cells
-        self.turned = <double*>((<size_t>self.cell_buffer.reserve(size * sizeof(double) + 64) + 63) & ~<size_t>63)
+        self.turned = <double*>aligned(self.cell_buffer.reserve(size * sizeof(double) + 64))
         self.mask = self.turned + self.turned_cells + vectors * self.cells
         self.masked_input = self.mask + self.cells
         if self.masked:
@@ -117,13 +117,13 @@ cdef class Product:
         """Panes that implicit terms touch come first, padded to whole vectors both ways."""
         cdef offset_t i, cells = 0
         cdef Pane* pane
-        cdef int aligned
-        for aligned in range(1, -1, -1):
+        cdef int whole
+        for whole in range(1, -1, -1):
             for i in range(self.g.counts.blocks):
                 pane = &self.panes[i]
-                if pane.other and pane.aligned == aligned:
-                    pane.height = padded(self.g.blocks[i].size) if aligned else self.g.blocks[i].size
-                    pane.first, pane.stride = cells, padded(pane.other.size) if aligned else pane.other.size
+                if pane.other and pane.aligned == whole:
+                    pane.height = padded(self.g.blocks[i].size) if whole else self.g.blocks[i].size
+                    pane.first, pane.stride = cells, padded(pane.other.size) if whole else pane.other.size
                     cells += pane.height * pane.stride
         self.cells = (cells + 7) & -8
 

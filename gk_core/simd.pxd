@@ -14,6 +14,8 @@ cdef extern from "simd.h" nogil:
     void zero "GK_ZERO"(...)
     void transpose "GK_TRANSPOSE"(...)
     double lane "GK_LANE"(...)
+    bint is_zero "GK_IS_ZERO"(doubles4 vector)
+    doubles4 unit "GK_UNIT"(int lane)
     floats8 alternate "GK_ALTERNATE"(float even, float odd)
 
 
@@ -51,3 +53,8 @@ cdef inline double largest(const double* values, offset_t count) noexcept nogil:
     for i in range(count):
         top = max(top, bits[i] & 0x7FFFFFFFFFFFFFFFLL)
     return fabs((<double*>&top)[0])
+
+
+cdef inline void* aligned(void* memory) noexcept nogil:
+    """The next start of a cache line, at most 63 bytes on."""
+    return <void*>((<size_t>memory + 63) & ~<size_t>63)

@@ -1,6 +1,6 @@
 from typing import Any
 
-from gk_core.arrays import Floats
+from gk_core.arrays import Array, Floats, Offsets
 from gk_core.pairwise import PairSolver
 from gk_core.similarity import Similarity
 
@@ -9,6 +9,7 @@ class Solver(PairSolver):
         self,
         rows: Any,
         columns: Any,
+        reduced: tuple[tuple[Array, Offsets] | None, tuple[Array, Offsets] | None],
         norms: tuple[Floats | None, Floats | None],
         kernels: tuple[Similarity | None, Similarity | None],
         length: int | None,
@@ -17,3 +18,7 @@ class Solver(PairSolver):
     ) -> None: ...
     def by_node(self, height: int, width: int) -> Floats: ...
     def gain(self, graph: int, most_steps: int) -> float: ...
+
+class Reducer:
+    def __init__(self, walker: Any, ports: Any, poles: Floats, efforts: Floats) -> None: ...
+    def reduce(self, graphs: slice) -> tuple[Array, Offsets]: ...

@@ -3,6 +3,9 @@
 include "similarity.pxi"
 include "product.pxi"
 include "solvers.pxi"
+include "gauss.pxi"
+include "ports.pxi"
+include "reducer.pxi"
 
 from gk_core.automaton cimport view
 from gk_core.pairwise cimport PairSolver
@@ -17,28 +20,35 @@ cdef enum:
 cdef class Solver(PairSolver):
     """Compares graphs of `rows` with graphs of `columns`, for one thread.
 
-    Each side has the `records` and `starts` of `automaton.lay_out`, and three numbers for each graph. For two
+    Each side has the `records` and `starts` of `automaton.lay_out`, and four numbers for each graph. For two
     graphs, the `gains` multiply to the gain of their product graph; the `reaches` to the most that a residual of 1
-    in every cell adds to the sum; and the `floors` to the least stop weight, or 0 if a term may be negative.
+    in every cell adds to the sum; the `floors` to the least stop weight, or 0 if a term may be negative; and the
+    `efforts` to the rough cycles of a solve. Each side may also be `reduced` to its ports.
     """
 
     cdef const unsigned char[::1] row_records, column_records
     cdef const offset_t[::1] row_starts, column_starts
     cdef const double[::1] row_gains, column_gains, row_reaches, column_reaches, row_floors, column_floors
     cdef const double[::1] row_norms, column_norms
+    cdef const unsigned char[::1] row_reduced, column_reduced
+    cdef const offset_t[::1] row_reduced_starts, column_reduced_starts
+    cdef const double[::1] row_efforts, column_efforts
     cdef Product product
     cdef offset_t length, work
     cdef bint exponential
     cdef double tol
     cdef double* solution
 
-    def __init__(self, rows, columns, norms, kernels, length, exponential, tol):
+    def __init__(self, rows, columns, reduced, norms, kernels, length, exponential, tol):
         """Values are met to `tol` times the `norms` of their graphs. With none, only the diagonal is, or is NaN."""
         self.row_norms, self.column_norms = norms
         self.row_records, self.row_starts = rows.records, rows.starts
         self.column_records, self.column_starts = columns.records, columns.starts
         self.row_gains, self.row_reaches, self.row_floors = rows.gains, rows.reaches, rows.floors
         self.column_gains, self.column_reaches, self.column_floors = columns.gains, columns.reaches, columns.floors
+        self.row_efforts, self.column_efforts = rows.efforts, columns.efforts
+        self.row_reduced, self.row_reduced_starts = reduced[0] or (None, None)
+        self.column_reduced, self.column_reduced_starts = reduced[1] or (None, None)
         self.product = Product(*kernels)
         self.length, self.exponential, self.tol = UNBOUNDED if length is None else length, exponential, tol
 
@@ -47,7 +57,9 @@ cdef class Solver(PairSolver):
         if self.row_norms is None:
             return self.solve(row, column, scale)
         scale = self.row_norms[row] * self.column_norms[column]
-        value = self.solve(row, column, scale) if scale > 0 else 0
+        value = self.through_ports(row, column, scale) if scale > 0 else 0
+        if value != value:
+            value = self.solve(row, column, scale)
         if value != value:
             with gil:
                 raise ValueError(
@@ -55,6 +67,15 @@ cdef class Solver(PairSolver):
                     "Use a larger tol, or max_length."
                 )
         return value
+
+    cdef double through_ports(self, offset_t row, offset_t column, double scale) except? -1 nogil:
+        if self.row_reduced is None or self.row_reduced_starts[row] < 0 or self.column_reduced_starts[column] < 0:
+            return NAN
+        return solve_reduced(
+            view_reduced(&self.row_reduced[self.row_reduced_starts[row]]),
+            view_reduced(&self.column_reduced[self.column_reduced_starts[column]]),
+            self.tol * scale, self.row_efforts[row] * self.column_efforts[column], self.product.scratch,
+        )
 
     def by_node(self, offset_t height, offset_t width):
         """The sum from each pair of the first states of the first graphs, which were laid out unmerged and unscaled."""

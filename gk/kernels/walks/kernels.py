@@ -89,7 +89,7 @@ class WalkKernel(Kernel):
 
     def _explicit(self, prepared: Prepared) -> Features:
         assert isinstance(prepared, Walks)
-        if self.max_length is None or prepared.nodes.formula.graded or prepared.edges.formula.graded:
+        if self.max_length is None or prepared.graded:
             raise ValueError(f"{self} has no finite feature map. Set max_length, and use no base kernel but Dirac().")
         features = prepared.spelt(int(self.max_length), partners=np.inf)
         if features is None:

@@ -15,7 +15,8 @@ from gk.engine.workers import Workers
 from gk.graphs import GraphSet
 from gk.kernels.likeness import Likeness
 from gk.kernels.refinement import number_rows, stable_colours
-from gk.kernels.walks.walker import Series, Walker
+from gk.kernels.walks.ports import Expansion, Ports
+from gk.kernels.walks.walker import Series, Spelling, Walker
 from gk_core import automaton
 from gk_core.arrays import Array, Codes, Floats, Offsets
 from gk_core.sequences import Speller
@@ -24,19 +25,20 @@ from gk_core.vocabulary import Vocabulary
 
 _LONGEST_SPELT = 5000
 _FEWEST_STATES_SPELT = 200
+_FEWEST_GRAPHS_REDUCED = 40
 _MOST_FEATURES = 30_000_000  # about 1 GB with their index; more only for many graphs
 _MOST_STEPS_FOR_GAIN = 20_000
 
 
 class Layout(NamedTuple):
-    """Graphs as `gk_core.walks.Solver` reads them, and the size of each one's product with itself."""
+    """Graphs as `gk_core.walks.Solver` reads them."""
 
     records: Array
     starts: Offsets
     gains: Floats
     reaches: Floats
     floors: Floats
-    cells: Floats
+    efforts: Floats
 
 
 class Walks(Prepared):
@@ -57,6 +59,7 @@ class Walks(Prepared):
     ) -> None:
         self.graphs, self.walker, self.series, self.reference = graphs, walker, series, reference
         (self.nodes, self.edges), self.exact_nodes = likeness, exact_nodes
+        self.graded = self.nodes.formula.graded or self.edges.formula.graded
         self.slack = max(2 * series.allowed_error, 1e-13)
         self._spelt: dict[int, Features | None] = {}
         self._kinds: Vocabulary = Vocabulary(reference._kinds if reference else None)
@@ -73,7 +76,7 @@ class Walks(Prepared):
 
     def evaluate(self, workers: Workers) -> Self:
         """Chooses the path, and computes each graph's value with itself."""
-        sides = self, self.reference or self
+        sides, self._workers = (self, self.reference or self), workers
         # The solver is done with a few small graphs before their sequences could be counted.
         few = self.series.max_length is None and all(len(side.walker.nodes) < _FEWEST_STATES_SPELT for side in sides)
         self.length = _LONGEST_SPELT if few else max(side.length_needed for side in sides)
@@ -89,6 +92,8 @@ class Walks(Prepared):
     def index(self) -> None:
         if self.features is not None:
             self.features.index()
+        else:
+            _ = self.reduced
 
     def against(self, columns: Self) -> TileSource:
         if self.features is not None and (known := columns._spelt[self.length]) is not None:
@@ -116,18 +121,17 @@ class Walks(Prepared):
 
     def _spell(self, length: int, partners: float) -> Features | None:
         walker, forced = self.walker, partners == np.inf
-        if self.nodes.formula.graded or self.edges.formula.graded or (length >= _LONGEST_SPELT and not forced):
+        if self.graded or (length >= _LONGEST_SPELT and not forced):
             return None
         known = self.reference.spelt(length, partners) if self.reference else None
         if self.reference and known is None:
             return None
-        alphabet, words = (Vocabulary(base) for base in (known.vocabulary if known else (None, None)))
-        labels = self.nodes.kinds[walker.nodes]
-        first_letters = number_rows(alphabet, np.full_like(labels, -1), labels)
-        letters = number_rows(alphabet, self.edges.kinds[walker.edges], labels[walker.global_heads()])
+        (first_letters, letters, alphabet), words = self.spelling, Vocabulary(known.vocabulary[1] if known else None)
 
         # Rough cycles of the solver for each graph with an average partner.
-        matching = (np.bincount(self._kind_of_state) ** 2.0).sum() / max(len(labels), 1) / max(len(walker.sizes), 1)
+        matching = (
+            (np.bincount(self._kind_of_state) ** 2.0).sum() / max(len(walker.nodes), 1) / max(len(walker.sizes), 1)
+        )
         cycles = 1000 + 3 * (2 + min(length, 10)) * matching * walker.sizes
         shares = np.minimum(np.cumsum(cycles) / max(cycles.sum(), 1) + max(0.01, 3 / (len(cycles) + 1)) + forced, 1)
         most = free_memory() / 100 if forced else min(cycles.sum() / 2, max(_MOST_FEATURES, 2000 * len(cycles)))
@@ -160,18 +164,48 @@ class Walks(Prepared):
         return number_rows(self._kinds, kinds[self.walker.nodes], *(np.append(h, -1)[came_by] for h in history))
 
     @cached_property
+    def colours(self) -> Codes:
+        """States of one colour are equivalent. Finding them pays only if the graphs meet many others."""
+        walker, partners = self.walker, len((self.reference or self).graphs)
+        if partners + walker.sizes.max(initial=0) // 16 <= 16 or self.exact_nodes:
+            return np.arange(len(walker.nodes), dtype=np.int32)
+        moves = self.edges.identities[walker.edges], walker.weights
+        states = self._kind_of_state, self.nodes.identities[walker.nodes], walker.stop, walker.balance
+        labels = number_rows(Vocabulary(), *moves), number_rows(Vocabulary(), *states)
+        return stable_colours(walker.state_start, walker.arc_start, walker.heads, *labels, most_rounds=200)
+
+    @cached_property
+    def spelling(self) -> Spelling:
+        walker, alphabet = self.walker, Vocabulary(self.reference.spelling.alphabet if self.reference else None)
+        labels = self.nodes.kinds[walker.nodes]
+        states = number_rows(alphabet, np.full_like(labels, -1), labels)
+        moves = number_rows(alphabet, self.edges.kinds[walker.edges], labels[walker.global_heads()])
+        return Spelling(states, moves, alphabet)
+
+    @cached_property
+    def expansion(self) -> Expansion | None:
+        if self.graded or not self.series.may_diverge or not self._bounded_without_labels:
+            return None
+        if self.reference:
+            return self.reference.expansion
+        if len(self.graphs) < _FEWEST_GRAPHS_REDUCED:
+            return None
+        return Expansion.choose(self.walker, self.spelling.moves, self.series.allowed_error / self._gains.max() ** 2)
+
+    @cached_property
+    def reduced(self) -> tuple[Array, Offsets] | None:
+        if self.expansion is None or not len(self.graphs):
+            return None
+        ports = Ports.of(self.walker, self.spelling, self.expansion.letter, self.colours, self.layout.gains)
+        return ports.reduce(self.walker, self.expansion.poles, self.layout.efforts, self._workers)
+
+    @cached_property
     def layout(self) -> Layout:
         walker, edges = self.walker, self.edges.identities[self.walker.edges]
-        colours = np.arange(len(walker.nodes), dtype=np.int32)
-        # Merging equivalent states pays only if the graphs meet many others.
-        if len(self.graphs) + walker.sizes.max(initial=0) // 16 > 16 and not self.exact_nodes:
-            states = self._kind_of_state, self.nodes.identities[walker.nodes], walker.stop, walker.balance
-            labels = number_rows(Vocabulary(), edges, walker.weights), number_rows(Vocabulary(), *states)
-            colours = stable_colours(walker.state_start, walker.arc_start, walker.heads, *labels, most_rounds=200)
         one_way = self.exact_nodes or self.nodes.signed or self.edges.formula.reads_vectors
         records, starts, cells, arc_pairs, shrinkage = automaton.lay_out(
             walker,
-            colours,
+            self.colours,
             self._kind_of_state,
             self.edges.kinds[walker.edges],
             edges,
@@ -185,7 +219,7 @@ class Walks(Prepared):
         gains = np.sqrt(self._gains)
         floors = walker.by_graph(np.minimum, walker.stop) / np.maximum(shrinkage, 1e-150)
         floors *= not (self.nodes.signed or self.edges.signed)
-        return Layout(records, starts, gains, np.maximum(reaches, 1e-150) * gains, floors, cells)
+        return Layout(records, starts, gains, np.maximum(reaches, 1e-150) * gains, floors, np.sqrt(40 * cells))
 
     def _bound_with_labels(self, diverges: Callable[[int], ValueError]) -> None:
         """Labels can stop walks that would otherwise multiply too fast."""
@@ -202,7 +236,8 @@ class Walks(Prepared):
     def _tiles(self, columns: Self, evaluated: bool = False) -> PairTiles:
         kernels = self.nodes.against(columns.nodes), self.edges.against(columns.edges)
         norms = (np.sqrt(abs(side.self_values)) if evaluated else None for side in (self, columns))
+        reduced = (self.reduced, columns.reduced) if evaluated else (None, None)
         settings = self.series.max_length, self.series.exponential, self.series.allowed_error
-        arguments = self.layout, columns.layout, tuple(norms), kernels, *settings
-        efforts = np.sqrt(40 * self.layout.cells), np.sqrt(40 * columns.layout.cells)
+        arguments = self.layout, columns.layout, reduced, tuple(norms), kernels, *settings
+        efforts = self.layout.efforts, columns.layout.efforts
         return PairTiles("walks.Solver", arguments, efforts, self.self_values if evaluated else None)

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from gk import segments
 from gk.kernels.states import States
-from gk_core.arrays import Array, Flags, Floats
+from gk_core.arrays import Array, Codes, Flags, Floats
 from gk_core.growth import Matrices
+from gk_core.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,14 @@ class Walker(States):
 
     def by_graph(self, function: np.ufunc, values: Array) -> Array:
         return segments.reduce(function, values, self.state_start)
+
+
+class Spelling(NamedTuple):
+    """A walk spells the letter of its first state, then those of its moves. A letter is (arc label, node label)."""
+
+    states: Codes
+    moves: Codes
+    alphabet: Vocabulary
 
 
 @dataclass(frozen=True)
