@@ -22,7 +22,7 @@ class Formula:
     def of(cls, kernel: Any, name: str) -> "Formula":
         """None is the indicator."""
         if kernel is None:
-            return cls(mismatch=0)
+            return INDICATOR
         if isinstance(kernel, BaseKernel):
             return kernel.formula()
         if callable(kernel) and not isinstance(kernel, type):
@@ -52,6 +52,9 @@ class Formula:
     def graded(self) -> bool:
         """Whether it has values other than 0 and 1, so that it must be evaluated for each pair."""
         return self.mismatch not in (0, 1) or bool(self.functions) or self.reads_vectors
+
+
+INDICATOR = Formula(mismatch=0)
 
 
 class BaseKernel(Parametrised, ABC):

@@ -130,7 +130,7 @@ def _to_disk(
         partial.begin(_fingerprint(kernel, rows, columns, comparison, dtype), discard_other=overwrite)
         blocks = comparison.blocks()[partial.done :]
         _each_block(comparison, blocks, dtype, client, workers, partial.write, partial.advance)
-        partial.save()
+        partial.finish()
         matrix: Reals = np.load(partial.path, mmap_mode="r" if len(rows) * len(columns) else None)
         if write_text:
             with output.text_file(path, overwrite) as file:

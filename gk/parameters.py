@@ -81,8 +81,9 @@ def defaults(cls: type) -> dict[str, Any]:
     return _DEFAULTS[cls]
 
 
+# The checks try plain types first, since asking an abstract one is slow.
 def whole(name: str, value: Any, least: int = 0, most: float = math.inf) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+    if isinstance(value, bool) or not isinstance(value, (int, Integral)) or not least <= int(value) <= most:
         span = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
         raise ValueError(f"{name} must be a whole number {span}, not {value!r}.")
     return int(value)
@@ -91,7 +92,7 @@ def whole(name: str, value: Any, least: int = 0, most: float = math.inf) -> int:
 def number(name: str, value: Any, interval: str = "(0, inf)") -> float:
     """A real number in an interval written as in "(0, 1]"."""
     low, high = map(float, interval[1:-1].split(","))
-    if isinstance(value, Real) and not isinstance(value, bool):
+    if isinstance(value, (float, int, Real)) and not isinstance(value, bool):
         real = float(value)
         if low < real < high or (real == low and interval[0] == "[") or (real == high and interval[-1] == "]"):
             return real
@@ -99,6 +100,6 @@ def number(name: str, value: Any, interval: str = "(0, inf)") -> float:
 
 
 def flag(name: str, value: Any) -> bool:
-    if not isinstance(value, Integral | np.bool_) or value not in (0, 1):
+    if not isinstance(value, (int, np.bool_, Integral)) or value not in (0, 1):
         raise ValueError(f"{name} must be True or False, not {value!r}.")
     return bool(value)

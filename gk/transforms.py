@@ -1,6 +1,5 @@
 """Steps that turn graphs into other graphs, for use before a kernel in a `Pipeline`."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -37,7 +36,7 @@ class MorganLabels(Transformer):
         for _ in range(iterations):
             index = segments.reduce(np.add, index[heads], graphs.arc_start)
         labels = list(zip(graphs.node_labels.tolist(), index.tolist(), strict=True))
-        return replace(graphs, node_labels=Labels.of(labels))
+        return graphs.changed(node_labels=Labels.of(labels))
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
@@ -79,4 +78,4 @@ class VectorScaler(Transformer):
                         f"The {name} have length {vectors.shape[1]}, but {len(mean)} in the fitted graphs."
                     )
                 scaled[name] = (vectors - mean) / deviation
-        return replace(graphs, **scaled)
+        return graphs.changed(**scaled)

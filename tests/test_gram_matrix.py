@@ -173,3 +173,12 @@ def test_a_worker_killed_mid_run_changes_nothing(client, out, monkeypatch):
     monkeypatch.setattr(checkpoint.PartialMatrix, "advance", advance_and_kill)
     assert (gk.gram(KERNEL, graphs, out=out, client=client) == KERNEL(graphs)).all()
     assert killed.is_set()
+
+
+def test_finished_blocks_outlive_a_name_that_cannot_be_written(tmp_path, monkeypatch):
+    unwritable = GRAPHS.changed(names=np.array(["\ud800"] * len(GRAPHS)))
+    with pytest.raises(UnicodeEncodeError):
+        gk.gram(KERNEL, unwritable, out=tmp_path / "K.csv")
+    monkeypatch.delattr(scheduler.Comparison, "square_block")
+    assert (gk.gram(KERNEL, GRAPHS, out=tmp_path / "K.csv") == KERNEL(GRAPHS)).all()
+    assert names(tmp_path) == ["K.csv"]

@@ -34,7 +34,7 @@ class PartialMatrix:
         np.lib.format.write_array_header_1_0(header, {"descr": dtype.str, "fortran_order": False, "shape": shape})
         self._header = header.getvalue()
         self._size = len(self._header) + shape[0] * shape[1] * dtype.itemsize
-        self.done, self._job, self._next_save = 0, "", 0.0
+        self.done, self.whole, self._job, self._next_save = 0, False, "", 0.0
 
     def require_space(self, extra: float) -> None:
         needed = self._size + extra - 512 * os.fstat(self._data).st_blocks
@@ -81,6 +81,10 @@ class PartialMatrix:
         if time.monotonic() > self._next_save:
             self.save()
 
+    def finish(self) -> None:
+        self.save()
+        self.whole = True
+
     def save(self) -> None:
         start = time.monotonic()
         os.fsync(self._data)
@@ -126,8 +130,8 @@ def partial_matrix(path: Path, shape: tuple[int, int], dtype: np.dtype[np.floati
                 yield matrix
                 worth_keeping = False
             except (ValueError, ArithmeticError):
-                # The same job would fail in the same way again.
-                worth_keeping = worth_keeping and not matrix._job
+                # The same job would fail in the same way again, unless only writing it as text failed.
+                worth_keeping = matrix.whole or (worth_keeping and not matrix._job)
                 raise
             except BaseException:
                 if matrix._job:

@@ -34,11 +34,12 @@ class Features(Prepared):
     ) -> None:
         self.matrix, self.width, self.vocabulary, self.divisors = matrix, width, vocabulary, divisors
         self.self_values = sparse.squared_norms(matrix[0], matrix[2])
-        exact = counts and self.self_values.max(initial=0) < 2**53
+        # No sum of products of counts exceeds the largest squared norm.
+        largest = np.maximum.reduce(self.self_values, initial=0) if counts else np.inf
+        exact = largest < 2**53
         self.slack = 1e-15 if exact else 1e-12
         self.cheap = bool(exact and len(matrix[1]) < _CHEAP_FEATURES * len(self.self_values))
-        # No sum of products of counts exceeds the largest squared norm.
-        self._dtype = np.float32 if counts and self.self_values.max(initial=0) < _EXACT_IN_FLOAT32 else np.float64
+        self._dtype = np.float32 if largest < _EXACT_IN_FLOAT32 else np.float64
 
     @classmethod
     def of_table(cls, counts: Floats) -> Self:
@@ -95,7 +96,7 @@ class Features(Prepared):
         return dense, sparse.split(self.matrix, place, dense)
 
 
-@dataclass(frozen=True)
+@dataclass
 class FeatureTiles:
     dense_rows: Reals
     sparse_rows: Csr

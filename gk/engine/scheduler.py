@@ -83,7 +83,7 @@ class Prepared(ABC):
         return np.sqrt(np.where(self.self_values > 0, self.self_values, np.inf))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Comparison:
     """The finished values of a kernel between two sets, tile by tile."""
 

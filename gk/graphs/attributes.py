@@ -2,12 +2,12 @@
 
 import shlex
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum
 from itertools import chain, repeat
 from numbers import Integral, Real
 from operator import contains, itemgetter
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -32,8 +32,7 @@ class WhereKnown:
     name: Hashable
 
 
-@dataclass(frozen=True)
-class Choices:
+class Choices(NamedTuple):
     """The arguments of `as_graphs`: each is an attribute's name, a list of names, None or AUTO."""
 
     node_label: Any = AUTO
@@ -45,11 +44,11 @@ class Choices:
     @property
     def names(self) -> list[Any]:
         """The attributes that were asked for by name."""
-        return [name for choice in vars(self).values() for name in as_list(choice) if name is not AUTO]
+        return [name for choice in self for name in as_list(choice) if name is not AUTO]
 
     def keeping_vectors(self) -> Self:
         """For sources in which it is plain what the vectors are."""
-        return replace(self, node_attrs=self.node_attrs or AUTO, edge_attrs=self.edge_attrs or AUTO)
+        return self._replace(node_attrs=self.node_attrs or AUTO, edge_attrs=self.edge_attrs or AUTO)
 
 
 @dataclass(frozen=True)

@@ -47,9 +47,11 @@ def as_graphs(
     <GraphSet: 1 graphs, 34 nodes, 156 arcs>
     """
     choices = Choices(node_label, edge_label, weight, node_attrs, edge_attrs)
+    if isinstance(objects, GraphSet):
+        return objects.chosen(choices)
     if from_frames.holds_several(objects):
         tables = [objects] if from_frames.is_frame(objects) else objects
-        return from_frames.from_tables(*tables, **vars(choices))
+        return from_frames.from_tables(*tables, **choices._asdict())
     items = _items(objects)
     groups: dict[Converter, list[int]] = {}
     for position, item in enumerate(items):

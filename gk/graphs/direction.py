@@ -1,7 +1,6 @@
 """Whether a list of pairs means arcs or edges."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from enum import Enum, auto
 
 import numpy as np
@@ -30,7 +29,7 @@ def settle(graphs: GraphSet, directions: Sequence[Direction], describe: Callable
     arcs, unstated = (np.array([d is kind for d in directions], bool) for kind in (Direction.ARCS, Direction.UNSTATED))
     if not (arcs | unstated).any():
         return graphs
-    graphs = replace(graphs, directed=graphs.directed & ~((arcs | unstated) & graphs.symmetric()))
+    graphs = graphs.changed(directed=graphs.directed & ~((arcs | unstated) & graphs.symmetric()))
     one_way = unstated & graphs.directed
     if not one_way.any():
         return graphs
@@ -73,4 +72,4 @@ def undirected(graphs: GraphSet, which: Flags) -> GraphSet:
 
 
 def _by_arc(graphs: GraphSet, flags: Flags) -> Flags:
-    return flags.repeat(segments.sizes_of(graphs.arc_start[graphs.node_start]))
+    return flags.repeat(segments.sizes_of(graphs.first_arcs))

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Self, overload
 
@@ -47,11 +47,13 @@ class GraphSet:
     node_names: Array | None = None
 
     def __post_init__(self) -> None:
-        # Targets stay writable, since users shuffle and mask them.
-        for name, value in vars(self).items():
-            array = value.codes if isinstance(value, Labels) else value
-            if array is not None and name != "targets":
-                array.flags.writeable = False
+        _freeze(vars(self))
+
+    def changed(self, **changes: Any) -> Self:
+        """A set that shares all other fields with this one."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), **_freeze(changes))
+        return twin
 
     @classmethod
     def from_arcs(
@@ -167,26 +169,31 @@ class GraphSet:
         return segments.sizes_of(self.arc_start)
 
     @property
+    def first_arcs(self) -> Offsets:
+        """Graph g owns the arcs `first_arcs[g]:first_arcs[g + 1]`."""
+        return self.arc_start[self.node_start]
+
+    @property
     def arc_weights(self) -> Floats:
         """`weights`, or ones if there are none."""
         return np.ones(len(self.heads)) if self.weights is None else self.weights
 
     def arc_ends(self) -> tuple[Offsets, Offsets]:
         """The tail and head of each arc, counted through all graphs."""
-        arcs_by_graph = segments.sizes_of(self.arc_start[self.node_start])
-        return segments.owners(self.arc_start), self.heads + self.node_start[:-1].repeat(arcs_by_graph)
+        first_nodes = self.node_start[:-1].repeat(segments.sizes_of(self.first_arcs))
+        return segments.owners(self.arc_start), self.heads + first_nodes
 
     def symmetric(self) -> Flags:
         """Whether each graph is undirected, or has a reverse of equal label and weight for every arc."""
         if not self.directed.any():
             return ~self.directed
         faults = unpaired(*self.arc_ends(), self.edge_labels.codes, self.arc_weights)
-        return ~segments.reduce(np.logical_or, faults, self.arc_start[self.node_start])
+        return ~segments.reduce(np.logical_or, faults, self.first_arcs)
 
     def chosen(self, choices: Choices) -> Self:
         """The graphs without the labels or weights that are set to None. There is nothing else to choose."""
-        for option, name in vars(choices).items():
-            if name not in (None, AUTO, {"weight": "weight"}.get(option, option.partition("_")[2])):
+        for option, name in zip(choices._fields, choices, strict=True):
+            if name is not None and name is not AUTO and name != option.rpartition("_")[2]:
                 raise ValueError(
                     f"{option}={name!r} does not apply: these graphs have no named attributes to choose from."
                 )
@@ -197,12 +204,11 @@ class GraphSet:
             changes["edge_labels"] = Labels.blank(len(self.heads))
         if choices.weight is None and self.weights is not None:
             changes["weights"] = None
-        return replace(self, **changes) if changes else self
+        return self.changed(**changes) if changes else self
 
     def coded_like(self, other: Self) -> Self:
         """The same graphs, with label codes that can be compared with those of `other`."""
-        return replace(
-            self,
+        return self.changed(
             node_labels=self.node_labels.coded_like(other.node_labels),
             edge_labels=self.edge_labels.coded_like(other.edge_labels),
         )
@@ -241,6 +247,14 @@ class GraphSet:
             if values is not None and not np.isfinite(values).all():
                 item = np.argwhere(~np.isfinite(values))[0, 0]
                 raise ValueError(f"In {describe(item)}: the {what} is {values[item]}. Use finite numbers.")
+
+
+def _freeze(columns: dict[str, Any]) -> dict[str, Any]:
+    """Targets stay writable, since users shuffle and mask them."""
+    for name, value in columns.items():
+        if value is not None and name != "targets":
+            (value.codes if isinstance(value, Labels) else value).setflags(write=False)
+    return columns
 
 
 def _join_vectors(parts: Sequence[GraphSet], name: str) -> Floats:

@@ -65,7 +65,7 @@ class Labels:
 
     def coded_like(self, other: Self) -> Self:
         """The same labels, with the codes of `other` for the values that it knows and later ones for the rest."""
-        if self.values is other.values:
+        if self.values is other.values or not (self.present or other.present):
             return self
         unseen = [value for value in self.values if value not in other.code_of]
         code_of = other.code_of | {value: len(other.values) + rank for rank, value in enumerate(unseen)}

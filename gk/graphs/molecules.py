@@ -76,7 +76,7 @@ def from_smiles(
     if names is not None:
         given = list(names)
         graphs = [replace(graph, name=given[row]) for graph, row in zip(graphs, rows, strict=True)]
-    return replace(pack(graphs, rows, chosen), targets=None if targets is None else np.asarray(targets)[rows])
+    return pack(graphs, rows, chosen).changed(targets=None if targets is None else np.asarray(targets)[rows])
 
 
 def accepts(item: Any) -> bool:

@@ -14,7 +14,7 @@ _MOST_LISTED = 10
 
 def summarise(graphs: GraphSet) -> dict[str, str]:
     tails, heads = graphs.arc_ends()
-    graph_of_arc = segments.owners(graphs.arc_start[graphs.node_start])
+    graph_of_arc = segments.owners(graphs.first_arcs)
     is_edge = graphs.directed[graph_of_arc] | (tails <= heads)
     directed = int(graphs.directed.sum())
     kind = "undirected" if not directed else "directed" if directed == len(graphs) else f"{directed:,} directed"
@@ -76,7 +76,7 @@ def _oddities(graphs: GraphSet, is_edge: Array) -> list[str]:
     lowest, highest = (segments.reduce(f, component, graphs.node_start) for f in (np.minimum, np.maximum))
     counts = {
         "empty graphs": (graphs.sizes == 0).sum(),
-        "graphs without edges": (segments.sizes_of(graphs.arc_start[graphs.node_start]) == 0).sum(),
+        "graphs without edges": (segments.sizes_of(graphs.first_arcs) == 0).sum(),
         "disconnected graphs": (lowest != highest).sum(),
         "isolated nodes": (graphs.degrees + np.bincount(heads, minlength=count) == 0).sum(),
         "self-loops": (tails == heads).sum(),

@@ -1,7 +1,6 @@
 """Graphs from files."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -78,4 +77,4 @@ def read(
             found = valid(formats.named(formats.read_file(root, request, format), root), skip_invalid)
     if not found:
         raise ValueError(f"No molecule in {path} is valid. Check smiles_column (--smiles-column).")
-    return replace(pack_as(found, choices, directed), targets=targets_of(found, target))
+    return pack_as(found, choices, directed).changed(targets=targets_of(found, target))

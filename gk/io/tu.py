@@ -4,7 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -105,9 +105,9 @@ def read_tu(folder: Entry, name: str, target: Any = AUTO) -> GraphSet:
 
 def _chosen_target(graphs: GraphSet, values: Array | None, target: Any, folder: Entry) -> GraphSet:
     if target is None:
-        return replace(graphs, targets=None)
+        return graphs.changed(targets=None)
     if target == "attributes" and values is not None:
-        return replace(graphs, targets=_flat(values))
+        return graphs.changed(targets=_flat(values))
     if target is not AUTO:
         hint = "" if values is None else ", or use 'attributes' for the real values"
         raise NoSuchTarget(f"In {folder}: there is no target {target!r}. Leave out target (--target){hint}.")

@@ -1,7 +1,7 @@
 """NAME_gk.json: what a set holds beyond the TUDataset tables. Other programs ignore it."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -61,7 +61,7 @@ class Extras:
             changes["targets"] = object_array(classes).reshape(graphs.targets.shape)
         if self.targets is not None:
             changes["targets"] = np.array(self.targets, np.float64)
-        return replace(graphs, **changes)
+        return graphs.changed(**changes)
 
 
 def _tuples(value: Any) -> Any:

@@ -14,7 +14,7 @@ from gk.engine.scheduler import Comparison, Prepared
 from gk.engine.workers import Workers
 from gk.graphs import GraphSet, as_graphs, is_single_graph
 from gk.graphs.attributes import AUTO, Choices
-from gk.parameters import Parametrised, Transformer, defaults, flag
+from gk.parameters import Transformer, defaults, flag
 from gk_core.arrays import Floats, Reals
 
 
@@ -101,15 +101,14 @@ class Kernel(Algebra, Transformer):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Prepares the graphs that `transform` compares with."""
         graphs = self._convert(X)
-        self._fit(graphs, self._learn(graphs), Workers(self.n_jobs)).prepared.index()
-        self._fitted_on = X if isinstance(X, GraphSet) else None
+        self._fit(graphs, self._learn(graphs), Workers(self.n_jobs), X).prepared.index()
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Reals:
         """Fits, and returns the Gram matrix of X."""
         graphs, workers = self._convert(X), Workers(self.n_jobs)
         out = allocate((len(graphs), len(graphs)), np.float64)
-        self._compare(None, self._fit(graphs, self._learn(graphs), workers), workers).fill(out, workers)
+        self._compare(None, self._fit(graphs, self._learn(graphs), workers, X), workers).fill(out, workers)
         return out
 
     def transform(self, X: Any) -> Reals:
@@ -156,7 +155,7 @@ class Kernel(Algebra, Transformer):
         )
 
     def _convert(self, X: Any) -> GraphSet:
-        return as_graphs(X, **vars(self._choices()))
+        return as_graphs(X, *self._choices())
 
     def _settled(self, *sets: GraphSet) -> Self:
         """This kernel if it is fitted, or else a copy that has learnt from these graphs."""
@@ -186,13 +185,14 @@ class Kernel(Algebra, Transformer):
             prepared = self._prepare(rows.coded_like(reference.graphs), reference.prepared, workers)
         return Comparison.of(prepared, reference.prepared, normalize)
 
-    def _fit(self, graphs: GraphSet, learnt: dict[str, Any], workers: Workers) -> _Reference:
+    def _fit(self, graphs: GraphSet, learnt: dict[str, Any], workers: Workers, given: Any = None) -> _Reference:
         """Changes nothing unless it succeeds."""
         flag("normalize", self.normalize)
         model = copy(self)
         vars(model).update(learnt)
         reference = model._reference_for(graphs, workers)
-        vars(self).update(learnt, graphs_=graphs, _reference=reference, _fitted_on=None, _fitted_with=self._settings())
+        vars(self).update(learnt, graphs_=graphs, _reference=reference, _fitted_with=self._settings())
+        self._fitted_on = given if isinstance(given, GraphSet) else None
         return reference
 
     def _fitted(self, workers: Workers) -> _Reference:
@@ -205,9 +205,13 @@ class Kernel(Algebra, Transformer):
         return self._fitted_with != self._settings()
 
     def _settings(self) -> str:
-        params = self.get_params().items()
-        plain = [(name, type(value) if isinstance(value, Parametrised) else value) for name, value in params]
-        return repr([pair for pair in plain if pair[0] != "normalize" and not pair[0].endswith("n_jobs")])
+        """What the prepared graphs depend on."""
+        settings = {
+            name: type(value) if hasattr(value, "get_params") else value
+            for name, value in self.get_params().items()
+            if name != "normalize" and not name.endswith("n_jobs")
+        }
+        return repr(settings)
 
     def __getstate__(self) -> dict[str, Any]:
         """Prepared graphs are left out and made again, so their layout is free to change between releases."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -13,7 +13,7 @@ from gk.engine.features import Features
 from gk.engine.scheduler import Comparison, Prepared, Tile
 from gk.engine.workers import Workers
 from gk.graphs import GraphSet
-from gk.graphs.attributes import Choices
+from gk.graphs.attributes import AUTO, Choices
 from gk.kernels.base import Kernel
 from gk.parameters import flag
 from gk_core.arrays import Reals
@@ -35,12 +35,16 @@ class Part(NamedTuple):
     def normalize(self) -> bool:
         return flag("normalize", self.kernel.normalize)
 
+    @property
+    def features(self) -> Features:
+        return self.kernel._explicit(self.prepared)
+
 
 class Combined(Prepared):
     """The weighted values of several prepared kernels, joined by `np.add` or `np.multiply`."""
 
-    def __init__(self, parts: Sequence[Part], join: np.ufunc = np.add) -> None:
-        self.parts, self.join = parts, join
+    def __init__(self, parts: Sequence[Part], reference: Self | None, join: np.ufunc = np.add) -> None:
+        self.parts, self.reference, self.join = parts, reference, join
         with np.errstate(over="ignore"):
             self.self_values = reduce(join, (part.weight * part.prepared.diagonal(part.normalize) for part in parts))
         if not np.isfinite(self.self_values).all():
@@ -56,22 +60,22 @@ class Combined(Prepared):
         terms = [(mine.weight, Comparison.of(mine.prepared, other.prepared, mine.normalize)) for mine, other in pairs]
         return CombinedTiles(terms, self.join)
 
-    def features(self, reference: Self | None) -> Features:
+    @cached_property
+    def features(self) -> Features:
         """The features of a sum's parts side by side, in the columns that the reference uses."""
         from scipy.sparse import hstack
 
-        known = [(part, part.kernel._explicit(part.prepared)) for part in (reference or self).parts]
+        known = [part.features for part in (self.reference or self).parts]
         blocks = [
-            part.weight**0.5
-            * part.kernel._explicit(part.prepared).to_sparse(features.used, part.prepared.divisors_for(part.normalize))
-            for part, (_, features) in zip(self.parts, known, strict=False)
+            part.weight**0.5 * part.features.to_sparse(features.used, part.prepared.divisors_for(part.normalize))
+            for part, features in zip(self.parts, known, strict=False)
         ]
         matrix: Any = hstack(blocks, format="csr")
-        width = sum(len(features.used) for _, features in known)
-        return Features((matrix.indptr.astype(np.int64), matrix.indices, matrix.data), width, known, counts=False)
+        width = sum(len(features.used) for features in known)
+        return Features((matrix.indptr.astype(np.int64), matrix.indices, matrix.data), width, self, counts=False)
 
 
-@dataclass(frozen=True)
+@dataclass
 class CombinedTiles:
     terms: list[tuple[float, Comparison]]
     join: np.ufunc
@@ -103,8 +107,8 @@ class Composite(Kernel):
         return kernels
 
     def _choices(self) -> Choices:
-        wanted = [vars(kernel._choices()) for kernel in self._kernels()]
-        return Choices(**{name: next((c[name] for c in wanted if c[name] is not None), None) for name in wanted[0]})
+        wanted = zip(*(kernel._choices() for kernel in self._kernels()), strict=True)
+        return Choices(*(AUTO if AUTO in choices else None for choices in wanted))
 
     def _learn(self, *sets: GraphSet) -> dict[str, Any]:
         return {"learnt_": [kernel._learn(*map(kernel._convert, sets)) for kernel in self._kernels()]}
@@ -120,25 +124,27 @@ class Composite(Kernel):
         assert isinstance(prepared, Combined)
         if prepared.join is not np.add:
             raise ValueError("A product of kernels has no finite feature map here. Use gk.Nystroem.")
-        reference = self._reference.prepared if hasattr(self, "_reference") else None
-        return prepared.features(reference if isinstance(reference, Combined) else None)
+        return prepared.features
 
-    def _name_features(self, vocabulary: list[tuple[Part, Features]], graphs: GraphSet) -> list[str]:
+    def _name_features(self, vocabulary: Any, graphs: GraphSet) -> list[str]:
         names: list[str] = []
-        for index, (part, features) in enumerate(vocabulary):
-            own = part.kernel._name_features(features.vocabulary, part.graphs)
-            names += [f"{self._name_part(index)}: {own[feature]}" for feature in features.used.tolist()]
+        for index, part in enumerate(vocabulary.parts):
+            title, named = self._name_part(vocabulary, index)
+            own = part.kernel._name_features(part.features.vocabulary, named)
+            names += [f"{title}: {own[feature]}" for feature in part.features.used.tolist()]
         return names
 
-    def _name_part(self, index: int) -> str:
-        return f"k{index + 1}"
+    def _name_part(self, prepared: Any, index: int) -> tuple[str, GraphSet]:
+        """A title for the features of one part, and its graphs with the labels to name them by."""
+        return f"k{index + 1}", prepared.parts[index].graphs
 
     def _join(
         self, weights: Sequence[float], join: np.ufunc, graphs: GraphSet, reference: Combined | None, workers: Workers
     ) -> Combined:
         known = reference.parts if reference else [None] * len(weights)
         terms = zip(weights, self._taught(), known, strict=True)
-        return Combined([Part.of(weight, kernel, graphs, part, workers) for weight, kernel, part in terms], join)
+        parts = [Part.of(weight, kernel, graphs, part, workers) for weight, kernel, part in terms]
+        return Combined(parts, reference, join)
 
 
 def _fewest_jobs(*kernels: Any) -> int | None:

@@ -28,6 +28,8 @@ class LabelCount(Kernel):
     12.0
     """
 
+    relative: bool
+
     def __init__(
         self,
         relative: bool = True,
@@ -36,10 +38,7 @@ class LabelCount(Kernel):
         normalize: bool = False,
         n_jobs: int | None = None,
     ) -> None:
-        self.relative = relative
-        self.node_labels = node_labels
-        self.normalize = normalize
-        self.n_jobs = n_jobs
+        self._store(locals())
 
     def _prepare(self, graphs: GraphSet, reference: Features | None, workers: Workers) -> Features:
         tally = Tally(len(graphs))
@@ -84,9 +83,8 @@ class EdgeCount(Kernel):
         vocabulary, tally = Vocabulary(reference.vocabulary if reference else None), Tally(len(graphs))
         (tails, heads), labels = graphs.arc_ends(), graphs.node_labels.codes
         kinds = number_rows(vocabulary, labels[tails], graphs.edge_labels.codes, labels[heads])
-        first_arc = graphs.arc_start[graphs.node_start]
-        tally.count(first_arc, kinds[np.newaxis])
-        divisors = np.maximum(np.diff(first_arc), 1.0) if flag("relative", self.relative) else None
+        tally.count(graphs.first_arcs, kinds[np.newaxis])
+        divisors = np.maximum(np.diff(graphs.first_arcs), 1.0) if flag("relative", self.relative) else None
         return Features(tally.finish(), vocabulary.end, vocabulary, divisors)
 
     def _name_features(self, vocabulary: Vocabulary, graphs: GraphSet) -> list[str]:

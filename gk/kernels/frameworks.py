@@ -1,14 +1,13 @@
 """Kernels that sum another kernel over several views of each graph."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from functools import cached_property
 from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
 from gk import segments
-from gk.engine.features import Features
 from gk.engine.workers import Workers
 from gk.graphs import GraphSet, Labels
 from gk.graphs.attributes import AUTO, Choices
@@ -37,6 +36,11 @@ class _Framework(Composite):
 
 class _Levels(Combined):
     palette: Palette
+    coloured: GraphSet
+
+    @cached_property
+    def trees(self) -> list[str]:
+        return [name.partition(": ")[2] for name in name_colours(self.palette, self.coloured)]
 
 
 class WLFramework(_Framework):
@@ -67,28 +71,24 @@ class WLFramework(_Framework):
         self._store(locals())
 
     def _choices(self) -> Choices:
-        choices = replace(super()._choices(), node_label=AUTO if flag("node_labels", self.node_labels) else None)
-        return replace(choices, edge_label=AUTO) if flag("edge_labels", self.edge_labels) else choices
+        choices = super()._choices()._replace(node_label=AUTO if flag("node_labels", self.node_labels) else None)
+        return choices._replace(edge_label=AUTO) if flag("edge_labels", self.edge_labels) else choices
 
     def _prepare(self, graphs: GraphSet, reference: _Levels | None, workers: Workers) -> _Levels:
         read = graphs if self.edge_labels else graphs.chosen(Choices(edge_label=None))
         colours, palette = refine(read, whole("iterations", self.iterations), reference.palette if reference else None)
-        views = [replace(graphs, node_labels=Labels.of_table(level[:, np.newaxis])) for level in colours[1:]]
-        prepared = _Levels(self._parts([graphs, *views], reference, workers))
-        prepared.palette = palette
+        views = [graphs.changed(node_labels=Labels.of_table(level[:, np.newaxis])) for level in colours[1:]]
+        prepared = _Levels(self._parts([graphs, *views], reference, workers), reference)
+        prepared.palette, prepared.coloured = palette, read
         return prepared
 
-    def _name_features(self, vocabulary: list[tuple[Part, Features]], graphs: GraphSet) -> list[str]:
-        prepared: Any = self._reference.prepared
-        trees, renamed = [name.partition(": ")[2] for name in name_colours(prepared.palette, graphs)], vocabulary[:1]
-        for part, features in vocabulary[1:]:
-            labels: Any = part.graphs.node_labels
-            named = Labels(labels.codes, tuple(None if colour is None else trees[colour] for colour in labels.values))
-            renamed.append((part._replace(graphs=replace(part.graphs, node_labels=named)), features))
-        return super()._name_features(renamed, graphs)
-
-    def _name_part(self, index: int) -> str:
-        return f"level {index}"
+    def _name_part(self, prepared: _Levels, index: int) -> tuple[str, GraphSet]:
+        graphs = prepared.parts[index].graphs
+        if index:
+            labels: Any = graphs.node_labels
+            trees = tuple(None if colour is None else prepared.trees[colour] for colour in labels.values)
+            graphs = graphs.changed(node_labels=Labels(labels.codes, trees))
+        return f"level {index}", graphs
 
 
 class CoreFramework(_Framework):
@@ -112,10 +112,11 @@ class CoreFramework(_Framework):
         require_undirected(graphs, self)
         cores = core_numbers(graphs.node_start, graphs.arc_start, graphs.heads)
         count = max(cores.max(initial=0) + 1, len(reference.parts) if reference else 0)
-        return Combined(self._parts((_induced(graphs, cores >= k) for k in range(count)), reference, workers))
+        views = (_induced(graphs, cores >= k) for k in range(count))
+        return Combined(self._parts(views, reference, workers), reference)
 
-    def _name_part(self, index: int) -> str:
-        return f"{index}-core"
+    def _name_part(self, prepared: Combined, index: int) -> tuple[str, GraphSet]:
+        return f"{index}-core", prepared.parts[index].graphs
 
 
 def _induced(graphs: GraphSet, kept: Flags) -> GraphSet:
@@ -123,11 +124,6 @@ def _induced(graphs: GraphSet, kept: Flags) -> GraphSet:
         return graphs
     (tails, heads), number = graphs.arc_ends(), segments.starts_of(kept)
     inside = kept[tails] & kept[heads]
-    columns = {
-        name: getattr(graphs, name)[chosen]
-        for chosen, names in ((kept, ("node_labels", "node_attrs")), (inside, ("edge_labels", "edge_attrs", "weights")))
-        for name in names
-        if getattr(graphs, name) is not None
-    }
+    columns = graphs.columns(slice(None), kept, inside, without=("directed", "heads", "node_names"))
     ends = number[tails[inside]], number[heads[inside]]
-    return GraphSet.from_arcs(number[graphs.node_start], *ends, graphs.directed, names=graphs.names, **columns)
+    return GraphSet.from_arcs(number[graphs.node_start], *ends, graphs.directed, **columns)

@@ -55,7 +55,7 @@ class GraphHopper(Kernel):
         nodes = Likeness.of_nodes(self, graphs, getattr(reference, "nodes", None))
         weights = graphs.arc_weights
         # An arc far shorter than the rest of its graph would be lost in the rounding of a path's length.
-        first_arc = graphs.arc_start[graphs.node_start]
+        first_arc = graphs.first_arcs
         longest_path = graphs.sizes * segments.reduce(np.maximum, weights, first_arc)
         check_weights(graphs, least=1e-300 + 1e-14 * longest_path.repeat(np.diff(first_arc)))
 

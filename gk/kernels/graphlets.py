@@ -1,7 +1,6 @@
 """The graphlet kernel."""
 
 import math
-from dataclasses import replace
 from functools import cache
 from itertools import combinations, permutations
 
@@ -58,7 +57,7 @@ class Graphlet(Kernel):
 
     def _choices(self) -> Choices:
         choices = super()._choices()
-        return choices if self.size == 3 else replace(choices, node_label=None, edge_label=None)
+        return choices if self.size == 3 else choices._replace(node_label=None, edge_label=None)
 
     def _prepare(self, graphs: GraphSet, reference: Features | None, workers: Workers) -> Features:
         size, arrays = whole("size", self.size, 3, 5), (graphs.node_start, graphs.arc_start, graphs.heads)

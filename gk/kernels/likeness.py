@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Mapping
 from copy import copy
-from dataclasses import replace
 from numbers import Real
 from typing import Any, Self, TypeAlias
 
@@ -23,8 +22,7 @@ ByLabel: TypeAlias = float | Mapping[Any, float]
 def choices_for(choices: Choices, node_kernel: Any, edge_kernel: Any = None) -> Choices:
     """Converts the vectors that base kernels read, and no labels that they do not."""
     nodes, edges = Formula.of(node_kernel, "node_kernel"), Formula.of(edge_kernel, "edge_kernel")
-    return replace(
-        choices,
+    return choices._replace(
         node_label=choices.node_label if nodes.reads_labels else None,
         edge_label=choices.edge_label if edges.reads_labels else None,
         node_attrs=AUTO if nodes.reads_vectors else None,

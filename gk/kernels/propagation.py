@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Hashable
-from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -65,7 +64,7 @@ class Propagation(Kernel):
         self._store(locals())
 
     def _choices(self) -> Choices:
-        return replace(super()._choices(), node_attrs=None if self.vector_width is None else AUTO)
+        return super()._choices()._replace(node_attrs=None if self.vector_width is None else AUTO)
 
     def _prepare(self, graphs: GraphSet, reference: Features | None, workers: Workers) -> Features:
         levels, seed = whole("iterations", self.iterations, most=200) + 1, whole("random_state", self.random_state)

@@ -33,7 +33,7 @@ class States:
             return cls(graphs.node_start, graphs.arc_start, graphs.heads, nodes, edges, np.full_like(nodes, -1))
         tails, heads = graphs.arc_ends()
         require_memory(150.0 * graphs.degrees[heads].sum(), "tottering=False on these graphs", "Use tottering=True.")
-        first_arc = graphs.arc_start[graphs.node_start]
+        first_arc = graphs.first_arcs
         graph_of_arc = segments.owners(first_arc)
         order = np.concatenate([segments.owners(graphs.node_start), graph_of_arc]).argsort(kind="stable")
         at = np.concatenate([nodes, heads], dtype=np.int32)[order]

@@ -36,6 +36,8 @@ class WeisfeilerLehman(Kernel):
     12.0
     """
 
+    iterations: int
+
     def __init__(
         self,
         iterations: int = 3,
@@ -45,11 +47,7 @@ class WeisfeilerLehman(Kernel):
         normalize: bool = False,
         n_jobs: int | None = None,
     ) -> None:
-        self.iterations = iterations
-        self.node_labels = node_labels
-        self.edge_labels = edge_labels
-        self.normalize = normalize
-        self.n_jobs = n_jobs
+        self._store(locals())
 
     def _prepare(self, graphs: GraphSet, reference: Features | None, workers: Workers) -> Features:
         matrix, palette = self._count_colours(graphs, reference.vocabulary if reference else None)

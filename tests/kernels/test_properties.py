@@ -57,6 +57,7 @@ KERNELS = [
     gk.SubtreePattern(3, node_kernel=gk.Gaussian(0.5), edge_kernel=gk.Dirac() * gk.Linear(), max_branching=3),
     0.7 * gk.WeisfeilerLehman(1, normalize=True) + 0.3 * gk.ShortestPath(node_labels=False),
     gk.LabelCount() * gk.SubtreePattern(2, normalize=True),
+    gk.EdgeCount() + gk.WLFramework(gk.LabelCount(), 1) + 2 * gk.WeisfeilerLehman(1, normalize=True),
     gk.WLAssignment(2),
     gk.EdgeCount(),
     gk.EdgeCount(relative=True, node_labels=False),
@@ -71,6 +72,7 @@ KERNELS = [
     gk.WLFramework(iterations=2),
     gk.WLFramework(gk.VertexWalk(0.5), 1, edge_labels=False),
     gk.CoreFramework(),
+    gk.CoreFramework(gk.WLFramework(gk.LabelCount() + gk.EdgeCount(), 1)),
     gk.CoreFramework(gk.ShortestPath(node_kernel=gk.Linear())),
 ]
 pytestmark = pytest.mark.parametrize("kernel", KERNELS, ids=lambda kernel: re.sub(" at 0x[0-9a-f]+", "", repr(kernel)))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gk.base_kernels import Formula
+from gk.base_kernels import INDICATOR, Formula
 from gk.engine.scheduler import Prepared
 from gk.engine.workers import Workers
 from gk.graphs import GraphSet
@@ -63,7 +63,7 @@ class ShortestPath(Kernel):
         check_weights(graphs)
         lengths = Formula.of(self.length_kernel, "length_kernel")
         if not Formula.of(self.node_kernel, "node_kernel").graded:
-            if lengths == Formula(mismatch=0):
+            if lengths == INDICATOR:
                 return count_paths(graphs, reference, workers)
             if lengths == Formula(gamma=lengths.gamma) and lengths.gamma:
                 return count_bells(graphs, (2 * lengths.gamma) ** -0.5, reference, workers)

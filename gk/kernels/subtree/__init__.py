@@ -1,7 +1,6 @@
 """The subtree-pattern kernel."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -82,7 +81,7 @@ class SubtreePattern(Kernel):
 
     def _choices(self) -> Choices:
         choices = choices_for(super()._choices(), self.node_kernel, self.edge_kernel)
-        return replace(choices, node_label=AUTO) if isinstance(self.decay, Mapping) else choices
+        return choices._replace(node_label=AUTO) if isinstance(self.decay, Mapping) else choices
 
     def _prepare(self, graphs: GraphSet, reference: Patterns | None, workers: Workers) -> Patterns:
         nodes = Likeness.of_nodes(self, graphs, reference.nodes if reference else None)

@@ -1,7 +1,5 @@
 """The distinct subtrees of a set of graphs, which are its Weisfeiler-Lehman colours."""
 
-from typing import Any
-
 import numpy as np
 
 from gk import segments
@@ -28,52 +26,50 @@ class Subtrees:
         self, states: States, nodes: Likeness, edges: Likeness, decays: Floats, height: int, limit: int
     ) -> None:
         size = 40.0 * len(states.nodes) + 40.0 * len(states.heads) + 4000
-        require_memory(2 * height * size, f"A height of {height}", "Use a smaller height.")
+        require_memory(3 * height * size, f"A height of {height}", "Use a smaller height.")
         kinds, degrees = nodes.kinds[states.nodes], segments.sizes_of(states.arc_start)
-        heads, arc_identities = states.global_heads(), edges.identities[states.edges]
-        self.low_degree = degrees.max(initial=0) <= CHEAP_DEGREE
-        starts = np.flatnonzero(states.came_by < 0)
-        refined = number_rows(Vocabulary(), nodes.identities[states.nodes], decays[states.nodes])
-        ranked, levels, colour_count, branch_count = refined, [], 0, 0
-        for level in range(height):
-            if level:
-                arcs = states.state_start, states.arc_start, states.heads, arc_identities
-                refined = colours.refine(*arcs, refined, Vocabulary())
-            chosen = starts if level == height - 1 else np.arange(len(refined))
-            examples = chosen[np.unique(refined[chosen], return_index=True)[1]]
-            examples = examples[np.lexsort((degrees[examples] * (level > 0), kinds[examples]))]
-            child_start, moves = segments.gather(states.arc_start * (level > 0), examples)
-            parents = segments.owners(child_start)
-            keys = kinds[examples][parents], edges.kinds[states.edges[moves]], kinds[heads[moves]]
-            branches, firsts = _rank_rows(*keys, ranked[heads[moves]], arc_identities[moves])
-            order = np.lexsort((branches, parents))
-            levels.append(
-                (
-                    kinds[examples],
-                    states.nodes[examples],
-                    decays[states.nodes[examples]] if level else np.ones(len(examples)),
-                    segments.sizes_of(child_start),
-                    (branch_count + branches[order]).astype(np.int32),
-                    np.ones(len(order))
-                    if self.low_degree
-                    else _costs(parents, [k[order] for k in (*keys[1:], branches)], limit),
-                    np.column_stack(keys)[firsts],
-                    ranked[heads[moves[firsts]]],
-                    states.edges[moves[firsts]],
-                )
-            )
-            rank = np.zeros(len(refined), np.int32)
-            rank[refined[examples]] = colour_count + np.arange(len(examples))
-            ranked, colour_count, branch_count = rank[refined], colour_count + len(examples), branch_count + len(firsts)
+        arc_identities, roots = edges.identities[states.edges], np.flatnonzero(states.came_by < 0)
+        refined, count = _refine(states, (nodes.identities[states.nodes], decays[states.nodes]), arc_identities, height)
 
-        columns: Any = map(np.concatenate, zip(*levels, strict=True))
-        self.kinds, self.nodes, self.decays, child_counts, self.children, self.costs, *rest = columns
-        self.branch_kinds, self.branch_colours, self.edges = rest
-        self.child_start = segments.starts_of(child_counts)
-        self.level_start = segments.starts_of([len(level[0]) for level in levels])
-        self.height, self.exponents = height, np.zeros(colour_count, np.int64)
-        self.top_colours: Codes = ranked[starts]
-        self.roots = count_roots(starts.searchsorted(states.state_start), self.top_colours)
+        # One state stands for each colour. At the top, only the roots count.
+        examples, places = np.full(count, -1), np.arange(refined.size).reshape(refined.shape)
+        examples[refined[:-1]], examples[refined[-1, roots]] = places[:-1], places[-1, roots]
+        levels, examples = np.divmod(examples[examples >= 0], max(len(kinds), 1))
+        child_counts = degrees[examples] * (levels > 0)
+        order = np.lexsort((child_counts, kinds[examples], levels))
+        levels, examples, self.child_start = levels[order], examples[order], segments.starts_of(child_counts[order])
+        rank = np.zeros(count, np.int32)
+        rank[refined[levels, examples]] = np.arange(len(examples))
+
+        parents, moves = segments.owners(self.child_start), segments.gather(states.arc_start, examples[levels > 0])[1]
+        heads, self.kinds = states.global_heads()[moves], kinds[examples]
+        keys = self.kinds[parents], edges.kinds[states.edges[moves]], kinds[heads]
+        below = rank[refined[levels[parents] - 1, heads]]
+        branches, firsts = _rank_rows(levels[parents], *keys, below, arc_identities[moves])
+        order = np.lexsort((branches, parents))
+
+        self.height, self.low_degree = height, degrees.max(initial=0) <= CHEAP_DEGREE
+        self.level_start, self.exponents = levels.searchsorted(np.arange(height + 1)), np.zeros(len(levels), np.int64)
+        self.nodes, self.children = states.nodes[examples], branches[order].astype(np.int32)
+        self.decays = np.where(levels > 0, decays[self.nodes], 1)
+        self.costs = np.ones(len(order))
+        if not self.low_degree:
+            self.costs = _costs(parents, [column[order] for column in (*keys[1:], branches)], limit)
+        self.branch_kinds, self.branch_colours = np.column_stack(keys)[firsts], below[firsts]
+        self.edges = states.edges[moves[firsts]]
+        self.top_colours: Codes = rank[refined[-1, roots]]
+        self.roots = count_roots(roots.searchsorted(states.state_start), self.top_colours)
+
+
+def _refine(states: States, labels: tuple[Array, ...], arc_labels: Codes, height: int) -> tuple[Codes, int]:
+    """The colour of every state at each level, and their number. No colour occurs at two levels."""
+    vocabulary, refined = Vocabulary(), np.empty((height, len(states.nodes)), np.int32)
+    refined[0] = number_rows(vocabulary, *labels)
+    for level in range(1, height):
+        vocabulary = Vocabulary(first=vocabulary.end)
+        arcs = states.state_start, states.arc_start, states.heads, arc_labels
+        refined[level] = colours.refine(*arcs, refined[level - 1], vocabulary)
+    return refined, vocabulary.end
 
 
 def count_roots(starts: Offsets, top_colours: Codes) -> tuple[Offsets, Codes, Floats]:

@@ -52,8 +52,8 @@ class WalkKernel(Kernel):
 
     def _choices(self) -> Choices:
         choices = choices_for(super()._choices(), self.node_kernel, self.edge_kernel)
-        by_labels = any(isinstance(value, Mapping) for value in self.get_params(deep=False).values())
-        return replace(choices, node_label=AUTO) if by_labels else choices
+        by_labels = not choices.node_label and any(isinstance(value, Mapping) for value in self.get_params().values())
+        return choices._replace(node_label=AUTO) if by_labels else choices
 
     def _likeness(self, graphs: GraphSet, reference: Walks | None = None) -> tuple[Likeness, Likeness]:
         return (

@@ -66,7 +66,7 @@ class Walks(Prepared):
         self._kind_of_state = self._number_kinds()
 
         self._node_peaks = walker.by_graph(np.maximum, self.nodes.peaks()[walker.nodes])
-        edge_peaks = segments.reduce(np.maximum, self.edges.peaks(), graphs.arc_start[graphs.node_start])
+        edge_peaks = segments.reduce(np.maximum, self.edges.peaks(), graphs.first_arcs)
         # Rounding is amplified by about the inverse of the margin.
         margin = 1e-15 / series.tol
         self._gains = walker.matrices.gains(np.sqrt(self._node_peaks * edge_peaks), series.exponential, margin)
