@@ -1,7 +1,8 @@
 """Every kernel through every interface on every kind of graph, ranked by its ratio to the fastest rival.
 
-The rivals are GraKeL and the pure-Python baseline, on the same graphs and one thread. A rival is stopped once it
-has taken 12 times as long as gk, or 1.5 times and half a second, so ratios are lower bounds.
+The rivals are GraKeL and the pure-Python baseline, on the same graphs and one thread. Both libraries start from
+NetworkX graphs where the interface is "NetworkX" or "one pair", and else from their own form. A slow rival is stopped
+once it has taken 12 times as long as gk, or 1.5 times and half a second, so ratios are lower bounds.
 The graphs are synthetic and seeded, of kinds that gk is not tuned to.
 
 usage: python -m bench.matrix [--only REGEX] [--worst N]
@@ -15,10 +16,11 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from typing import Any
 
+import grakel
 import networkx as nx
 import numpy as np
 from sklearn.base import clone
@@ -30,6 +32,7 @@ from bench.compare import ROWS, Row, for_grakel
 from bench.measure import best_time
 from gk.kernels import BY_NAME
 
+RUNS = 30
 SIZES = {"10 graphs": (10, 25), "whole set": (100, 25), "huge": (3, 400)}
 KINDS: dict[str, Callable[[int, int], Any]] = {
     "molecules": lambda size, seed: gk.synthetic_molecules(1, size, seed)[0].to_networkx(),
@@ -68,7 +71,7 @@ def rival_time(job: Callable[[], Any], limit: float) -> float:
     try:
         signal.setitimer(signal.ITIMER_REAL, limit)
         try:
-            return best_time(job, runs=3, seconds=limit / 10)[0]
+            return best_time(job, RUNS, seconds=limit / 10)[0]
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
     except KeyboardInterrupt:
@@ -81,7 +84,8 @@ def cells(row: Row, kind: str, size: str, peer_start: float) -> Iterator[tuple[s
     """For each interface: gk's time and the best rival's."""
     kernel, objects = kernel_for(row, kind), make(kind, *SIZES[size])
     graphs = kernel._convert(objects)
-    inputs = [for_grakel(graph, "attrs" if row.vectors else "label") for graph in objects]
+    attribute = "attrs" if row.vectors else "label"
+    inputs = [for_grakel(graph, attribute) for graph in objects]
     comparable = row.peer is not None and (kind == "vectors") == row.vectors and kind != "directed"
     # GraKeL's walk kernel would build the product of two huge graphs as a dense matrix.
     comparable &= not (size == "huge" and isinstance(kernel, gk.RandomWalk))
@@ -97,14 +101,18 @@ def cells(row: Row, kind: str, size: str, peer_start: float) -> Iterator[tuple[s
     for interface, (job, part, columns) in jobs.items():
         if size == "whole set" and interface == "one pair":
             continue
-        ours, _ = best_time(job, runs=5, seconds=0.1)
-        limit = min(12 * ours, max(0.5, 1.5 * ours))
+        ours, _ = best_time(job, RUNS, seconds=0.03 if size == "10 graphs" else 0.1)
+        limit = min(max(12 * ours, 0.05), max(0.5, 1.5 * ours))
         rows, against = (objects[:1], objects[1:2]) if interface == "one pair" else (objects[part], columns)
         times = [rival_time(lambda rows=rows, against=against: baselines.gram(kernel, rows, against), limit)]
         if peer is not None:
             # It was fitted by the jobs before, unless they ran out of time; then it fails and does not count.
             run = peer.fit_transform if columns is None else peer.transform
-            times.append(rival_time(lambda run=run, part=part: run(inputs[part]), limit))
+            if interface in ("NetworkX", "one pair"):
+                given = partial(grakel.graph_from_networkx, objects[part], attribute, val_edge_labels=0)
+            else:
+                given = inputs[part].copy
+            times.append(rival_time(lambda run=run, given=given: run(list(given())), limit))
         yield interface, ours, min(times)
     if size == "whole set" and kind == "molecules":
         name = next(name for name, kind in BY_NAME.items() if kind is type(kernel))

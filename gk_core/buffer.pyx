@@ -8,6 +8,18 @@ from libc.string cimport memset
 import numpy as np
 
 
+cdef extern from * nogil:
+    """
+    #include <sys/mman.h>
+    #ifdef MADV_HUGEPAGE
+    #define gk_ask_for_huge_pages(start, size) madvise((void*)((size_t)start & -4096), size + 4096, MADV_HUGEPAGE)
+    #else
+    #define gk_ask_for_huge_pages(start, size)
+    #endif
+    """
+    void gk_ask_for_huge_pages(void* start, size_t size)
+
+
 @cython.final
 cdef class Buffer:
     def __dealloc__(self):
@@ -25,6 +37,9 @@ cdef class Buffer:
         if moved == NULL:
             with gil:
                 raise MemoryError(f"Cannot allocate {size / 1e9:.1f} GB. Use fewer or smaller graphs.")
+        if size >> 23:
+            # As NumPy does. Large hash tables would otherwise wait on page faults and on the page table.
+            gk_ask_for_huge_pages(moved, size)
         self.data, self.capacity = moved, size
         return moved
 

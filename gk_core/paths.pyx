@@ -16,6 +16,7 @@ import numpy as np
 cdef enum:
     ROUNDING_BITS = 12  # lengths that differ only in these last bits, about 1e-12, are equal
     MOST_LABELS = 256  # with more, few paths are equal and a table of bins is mostly empty
+    BLOCK = 256
     BELL = 32  # grid points that hold all but 1e-16 of a bell
 
 cdef struct Path:
@@ -98,34 +99,54 @@ def collect(
 
 
 def count(const Path[::1] paths, offset_t first_graph, Vocabulary vocabulary not None, Tally tally not None):
-    """Adds paths to the tally. Their keys are (source label, target label, two words of length)."""
-    cdef offset_t i, work = 0
+    """Adds paths to the tally. Whole lengths are numbered a block at a time, which hides the wait for memory."""
+    cdef code_t[4 * BLOCK] keys
+    cdef code_t[BLOCK] numbers
+    cdef offset_t[BLOCK + 1] starts
+    cdef offset_t i, size, first = 0, work = 0
+    cdef bint whole
+    for i in range(BLOCK + 1):
+        starts[i] = 4 * i
     with nogil:
-        for i in range(paths.shape[0]):
-            tally.seek(first_graph + paths[i].graph)
-            tally.add(number(&paths[i], vocabulary), paths[i].count)
-            spend(&work, 16)
+        while first < paths.shape[0]:
+            size, whole = min(BLOCK, paths.shape[0] - first), True
+            for i in range(size):
+                whole &= write_key(&paths[first + i], 0, keys + 4 * i)
+            if whole:
+                vocabulary.add_all(keys, starts, size, numbers)
+            for i in range(size):
+                tally.seek(first_graph + paths[first + i].graph)
+                tally.add(numbers[i] if whole else number(&paths[first + i], vocabulary), paths[first + i].count)
+            spend(&work, 16 * size)
+            first += size
 
 
-cdef inline code_t number(const Path* path, Vocabulary vocabulary) except -1 nogil:
-    """Two nearly equal lengths may round apart, so a new length first looks at the steps beside it."""
-    cdef int64_t bits, step, side
-    cdef code_t[4] key
-    cdef code_t known = -1
+cdef inline bint write_key(const Path* path, int steps, code_t* key) noexcept nogil:
+    """(source label, target label, two words of length), some steps of rounding away. Returns whether it is whole."""
+    cdef int64_t bits
     # A length that is whole but for rounding is made whole, and then has no near miss to look for.
     cdef double length = rint(path.length)
     cdef bint whole = fabs(length - path.length) <= 1e-12 * length and length < 1e9
     length = length if whole else path.length
     memcpy(&bits, &length, sizeof(bits))
-    bits = (bits + (1 << ROUNDING_BITS - 1)) >> ROUNDING_BITS
-    key[0], key[1] = path.source, path.target
-    for side in range(3 if whole else 0, 4):
-        step = bits + (side == 1) - (side == 2)
-        key[2], key[3] = step >> 26, step & (1 << 26) - 1
-        known = vocabulary.find(key, 4) if side < 3 else vocabulary.add(key, 4)
-        if known >= 0:
+    bits = ((bits + (1 << ROUNDING_BITS - 1)) >> ROUNDING_BITS) + steps
+    key[0], key[1], key[2], key[3] = path.source, path.target, bits >> 26, bits & (1 << 26) - 1
+    return whole
+
+
+cdef inline code_t number(const Path* path, Vocabulary vocabulary) except -1 nogil:
+    """Two nearly equal lengths may round apart, so a new length first looks at the steps beside it."""
+    cdef code_t[4] key
+    cdef code_t known
+    cdef int side
+    for side in range(3):
+        if write_key(path, (side == 1) - (side == 2), key):
             break
-    return known
+        known = vocabulary.find(key, 4)
+        if known >= 0:
+            return known
+    write_key(path, 0, key)
+    return vocabulary.add(key, 4)
 
 
 def number_lengths(const double[::1] lengths, Vocabulary vocabulary not None):

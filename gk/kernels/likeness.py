@@ -88,7 +88,7 @@ class Likeness:
 
     @property
     def signed(self) -> bool:
-        return self.formula.linear % 2 == 1 or bool((self.table < 0).any())
+        return self.formula.linear % 2 == 1 or bool(self.table.size and (self.table < 0).any())
 
     def peaks(self) -> Floats:
         """The value of each item with itself. No value exceeds the geometric mean of its two peaks."""
