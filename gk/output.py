@@ -11,7 +11,7 @@ import numpy as np
 
 from gk.engine.files import whole_file
 from gk.graphs import GraphSet
-from gk.learn.targets import missing
+from gk.graphs.attributes import missing
 from gk_core.arrays import Reals
 
 

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from gk import segments
+from gk.graphs.attributes import missing
 from gk.kernels import Kernel
-from gk.learn.targets import as_targets, is_real, missing, stratified_share
+from gk.learn.targets import as_targets, is_real, stratified_share
 from gk.optional import require
 from gk.parameters import whole
 from gk_core.arrays import Array, Floats, Offsets

@@ -40,8 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             check_target(arguments.out, arguments.overwrite)
         arguments.run(arguments)
         sys.stdout.flush()
-    except KeyboardInterrupt:
-        print("gk: interrupted", file=sys.stderr)
+    except KeyboardInterrupt as advice:
+        print(f"gk: interrupted{advice}", file=sys.stderr)
         return 130
     except BrokenPipeError:
         # The reader has gone, as in `gk info | head`. Python would complain when it flushes at exit.

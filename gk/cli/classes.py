@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from gk import output
-from gk.cli import options
+from gk.cli import inputs, options
+from gk.graphs import GraphSet
+from gk.graphs.attributes import missing
 from gk.io.cells import classes_of
 from gk.io.tables import Table
-from gk.learn.targets import as_targets, missing, stratified_share
+from gk.learn.targets import as_targets, stratified_share
 from gk.parameters import number, whole
 from gk_core.arrays import Array, Flags
 
@@ -30,6 +32,12 @@ def add_filling(parser: ArgumentParser) -> None:
         "--keep", type=float, metavar="SHARE", help="a trial: keep this share of each class, and score the rest"
     )
     options.add_table_output(parser)
+
+
+def graph_targets(arguments: Namespace, graphs: GraphSet) -> Array:
+    if graphs.targets is None and arguments.labels is None and (columns := inputs.columns_of(arguments)):
+        raise ValueError(f"The graphs have no targets. Choose --target from {columns}, or give --labels.")
+    return targets_from(arguments, graphs.names, graphs.targets, "graph")
 
 
 def targets_from(arguments: Namespace, names: Array, own: Array | None, what: str) -> Array:

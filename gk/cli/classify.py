@@ -20,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     kernel, graphs = options.kernel_from(arguments), inputs.read(arguments.data, arguments)
-    targets = classes.targets_from(arguments, graphs.names, graphs.targets, "graph")
+    targets = classes.graph_targets(arguments, graphs)
     labelled = classes.given(arguments, targets)
     model = gk.SemiSupervisedClassifier(kernel).fit(graphs, targets, labelled=labelled)
     classes.report(arguments, model, graphs.names, targets, labelled)

@@ -12,7 +12,9 @@ from contextlib import suppress
 import gk
 from gk import output
 from gk.cli import classes, inputs, options
-from gk.learn.targets import is_real, missing
+from gk.cli.expressions import parse_values
+from gk.graphs.attributes import missing
+from gk.learn.targets import is_real
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -30,16 +32,16 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     kernel, graphs = options.kernel_from(arguments), inputs.read(arguments.data, arguments)
-    targets = classes.targets_from(arguments, graphs.names, graphs.targets, "graph")
+    targets = classes.graph_targets(arguments, graphs)
     if (unknown := missing(targets)).any():
         print(f"Left out {unknown.sum():,} graphs that have no target.", file=sys.stderr)
         graphs, targets = graphs[~unknown], targets[~unknown]
     if arguments.labels:
         with suppress(ValueError):
             targets = targets.astype(float)
-    grid = {name: options.parse_values(text) for name, text in map(options.split_setting, arguments.grid)}
+    grid = {name: parse_values(text) for name, text in map(options.split_setting, arguments.grid)}
     regression = arguments.task == "regression" or (not arguments.task and is_real(targets))
-    if regression and "normalize" not in options.params_from(arguments):
+    if regression and not options.states_normalize(arguments, kernel):
         # Many quantities grow with the size of a graph, which normalising hides.
         grid.setdefault("normalize", [False, True])
     settings = {"folds": arguments.folds, "repeats": arguments.repeats, "task": arguments.task}

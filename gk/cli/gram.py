@@ -35,15 +35,16 @@ def run(arguments: Namespace) -> None:
         inputs.read(path, arguments, path == arguments.data) if path else None
         for path in (arguments.data, arguments.against)
     ]
-    if arguments.out.with_name(f"{arguments.out.name}.partial").exists() and not arguments.quiet:
+    unfinished = arguments.out.with_name(f"{arguments.out.name}.partial")
+    if unfinished.exists() and not arguments.quiet:
         print(f"Found an unfinished run for {arguments.out}. It is resumed if it is this job.")
     settings = {"overwrite": arguments.overwrite, "progress": False if arguments.quiet else None}
-    with (
-        require("distributed").Client(arguments.scheduler, timeout=10)
-        if arguments.scheduler
-        else nullcontext() as client
-    ):
-        matrix = gk.gram(kernel, graphs[0], graphs[1], arguments.out, arguments.dtype, client=client, **settings)
+    cluster = require("distributed").Client(arguments.scheduler, timeout=10) if arguments.scheduler else nullcontext()
+    try:
+        with cluster as client:
+            matrix = gk.gram(kernel, graphs[0], graphs[1], arguments.out, arguments.dtype, client=client, **settings)
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt("; the same command goes on from here" if unfinished.exists() else "") from None
     if not arguments.quiet:
         rows, columns = matrix.shape
         print(f"{arguments.out}: {rows:,} x {columns:,}, {kernel}, {time.perf_counter() - start:.2f} s")

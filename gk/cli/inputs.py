@@ -1,11 +1,13 @@
 """How commands name and read their graphs."""
 
+import os
 import sys
 import warnings
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from typing import Any
 
 import gk
+from gk.graphs.molecules import is_smiles
 from gk.io import FORMAT_NAMES
 from gk.io.targets import NoSuchTarget
 
@@ -42,13 +44,35 @@ def add_data(parser: ArgumentParser) -> None:
 
 def read(path: str, arguments: Namespace, needs_target: bool = True) -> gk.GraphSet:
     """Reads DATA or another set of the same command. Only DATA has to hold the column that --target names."""
-    options = {name.removeprefix(_PREFIX): value for name, value in vars(arguments).items() if name.startswith(_PREFIX)}
+    options = _options(arguments)
     try:
         return _read_aloud(path, options)
     except NoSuchTarget:
         if needs_target:
             raise
         return _read_aloud(path, options | {"target": None})
+
+
+def read_queries(text: str, arguments: Namespace) -> gk.GraphSet:
+    """A file, or one molecule as SMILES."""
+    # Path.exists raises for text that is too long to be a name.
+    if not is_smiles(text) or os.path.exists(text):  # noqa: PTH110
+        return read(text, arguments, needs_target=False)
+    options = {name: value for name, value in _options(arguments).items() if name in (*_ATTRIBUTES, "hydrogens")}
+    return gk.from_smiles([text], **options)
+
+
+def columns_of(arguments: Namespace) -> list[str]:
+    """What --target could name in DATA. The readers tell when they are asked for something else."""
+    try:
+        _read_aloud(arguments.data, _options(arguments) | {"target": "\0"})
+    except NoSuchTarget as error:
+        return error.choices
+    return []
+
+
+def _options(arguments: Namespace) -> dict[str, Any]:
+    return {name.removeprefix(_PREFIX): value for name, value in vars(arguments).items() if name.startswith(_PREFIX)}
 
 
 def _read_aloud(path: str, options: dict[str, Any]) -> gk.GraphSet:

@@ -2,6 +2,7 @@
 
 examples:
   gk nearest queries.csv library.sdf --top 5 -o hits.csv
+  gk nearest 'CC(=O)Oc1ccccc1C(=O)O' library.sdf
   gk nearest MUTAG/ -k shortest-path
 """
 
@@ -22,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     kernel = options.kernel_from(arguments)
-    queries = inputs.read(arguments.data, arguments, needs_target=not arguments.database)
+    queries = (inputs.read_queries if arguments.database else inputs.read)(arguments.data, arguments)
     database = inputs.read(arguments.database, arguments) if arguments.database else queries
     indices, scores = gk.nearest(kernel, queries, database, arguments.top, normalize=kernel.normalize)
     if scores.size and not scores.any():

@@ -4,6 +4,7 @@ examples:
   gk nodes pages.csv --links links.csv -o classes.csv
   gk nodes cora/ --keep 0.05 -o trial.csv
   gk nodes blogs.gml --target party --labels known.csv -k hub-authority -p alpha=0.95
+  gk nodes cora/ --keep 0.05 -k '0.5*text(normalize=true) + 0.5*co-citation(normalize=true)'
 """
 
 import sys
@@ -12,6 +13,7 @@ from argparse import ArgumentParser, Namespace
 
 import gk
 from gk.cli import classes, options
+from gk.cli.expressions import parse_kernel
 
 _KERNELS = "text", "co-citation", "coupling", "hub-authority", "diffusion", "regularized-laplacian", "smoothed"
 
@@ -34,7 +36,7 @@ def run(arguments: Namespace) -> None:
     kernel = None
     if arguments.kernel is not None:
         by_name = {name: getattr(gk.nodes, name.title().replace("-", "")) for name in _KERNELS}
-        kernel = options.find_kernel(arguments.kernel, by_name)().set_params(**options.params_from(arguments))
+        kernel = parse_kernel(arguments.kernel, by_name).set_params(**options.params_from(arguments, by_name))
     elif arguments.param:
         raise ValueError("-p sets a parameter of the kernel. Name one with -k.")
     reading = {name: getattr(arguments, name) for name in ("direction", "id_column", "text_column", "target")}

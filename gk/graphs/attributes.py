@@ -1,5 +1,6 @@
 """Chooses and checks the attributes that become labels, weights and vectors."""
 
+import re
 import shlex
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from gk.graphs.labels import Labels
-from gk_core.arrays import Floats
+from gk_core.arrays import Array, Flags, Floats
 
 
 class Default(Enum):
@@ -180,6 +181,11 @@ def spell_choices(choices: Sequence[tuple[str, Any]]) -> str:
     return f"{calls} in gk.as_graphs or gk.read ({flags} on the command line)"
 
 
+def simplified(name: Hashable) -> str:
+    """What two spellings of one heading or name have in common."""
+    return re.sub(r"[\s_.#-]+", "", str(name)).casefold()
+
+
 def as_list(choice: Any) -> list[Any]:
     return choice if isinstance(choice, list) else [] if choice is None else [choice]
 
@@ -220,3 +226,11 @@ def is_missing(value: Any) -> bool:
         return False
     same = value == value
     return same is not True and same is not np.True_
+
+
+def missing(targets: Array) -> Flags:
+    """Where a target is None, NaN or blank."""
+    if targets.dtype.kind in "biuf":
+        return np.asarray(targets != targets)
+    blank = [value is None or str(value) in ("", "nan", "<NA>") for value in targets.ravel().tolist()]
+    return np.array(blank, bool).reshape(targets.shape)

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 from gk.graphs import from_matrices
-from gk.graphs.attributes import Choices, is_missing
+from gk.graphs.attributes import Choices, is_missing, simplified
 from gk.graphs.direction import Direction
 from gk.graphs.graphset import GraphSet
 from gk.graphs.listed import Attributes, Edge, Listed, distinct_nodes, ends_of, pack, pack_as
@@ -163,7 +163,7 @@ def _rows(
 
 def _usual_name(name: Hashable, table: Columns, choices: Choices) -> Hashable:
     """Spreadsheets and Gephi write Label and Weight with capitals."""
-    usual = _letters(name)
+    usual = simplified(name)
     return usual if usual in ("label", "weight", "id") and usual not in table and name not in choices.names else name
 
 
@@ -177,8 +177,4 @@ def _take_direction(edges: Columns) -> tuple[Columns, Direction]:
 
 
 def _find(headings: Any, names: Sequence[str]) -> Hashable:
-    return next((heading for name in names for heading in headings if _letters(heading) == name), None)
-
-
-def _letters(heading: Hashable) -> str:
-    return "".join(filter(str.isalnum, str(heading))).casefold()
+    return next((heading for name in names for heading in headings if simplified(heading) == name), None)

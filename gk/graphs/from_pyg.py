@@ -1,7 +1,6 @@
 """PyTorch Geometric's `Data`, known by its attributes, so that torch is never imported."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,8 +24,7 @@ def is_batch(item: Any) -> bool:
 def convert(graphs: Sequence[Any], positions: Sequence[int], choices: Choices) -> GraphSet:
     listed = [_listed(graph, f"graph {position}", choices) for graph, position in zip(graphs, positions, strict=True)]
     packed = pack(listed, positions, choices.keeping_vectors())
-    return replace(
-        packed,
+    return packed.changed(
         node_labels=_decoded(packed.node_labels),
         edge_labels=_decoded(packed.edge_labels),
         targets=_targets(graphs),

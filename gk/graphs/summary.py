@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 
 from gk import segments
+from gk.graphs.attributes import missing
 from gk.graphs.graphset import GraphSet, unpaired
 from gk_core.arrays import Array, Floats
 
@@ -57,11 +58,9 @@ def _vectors(vectors: Floats | None) -> str:
 def _targets(targets: Array | None) -> dict[str, str]:
     if targets is None:
         return {"classes": "none"}
-    real = targets.dtype.kind == "f"
-    missing = np.isnan(targets) if real else np.equal(targets.astype(object), np.array(None))
-    known = targets[~missing]
-    unknown = f"; not known: {missing.sum():,}" if missing.any() else ""
-    if real and known.size:
+    known = targets[~missing(targets)]
+    unknown = f"; not known: {targets.size - known.size:,}" if known.size < targets.size else ""
+    if targets.dtype.kind == "f" and known.size:
         return {"targets": f"real, {known.min():g} to {known.max():g}{unknown}"}
     return {"classes": _tally(known.tolist() if targets.ndim == 1 else map(tuple, targets.tolist())) + unknown}
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gk.graphs import molecules
-from gk.graphs.attributes import AUTO
+from gk.graphs.attributes import AUTO, simplified
 from gk.graphs.listed import Listed
 from gk.graphs.molecules import Invalid
 from gk.io.files import Entry, is_spreadsheet, read_text
 from gk.io.request import Request
-from gk.io.tables import Row, Table, find_header, simplified, split_rows
+from gk.io.tables import Row, Table, find_header, split_rows
 from gk.io.targets import USUAL_COLUMNS
 from gk.optional import require
 

@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterator, Sequence
 
 from gk.graphs import from_frames
+from gk.graphs.attributes import simplified
 from gk.graphs.direction import Direction
 from gk.graphs.from_frames import Columns
 from gk.graphs.listed import Edge, Listed, ends_of
 from gk.io.cells import NOT_KNOWN, id_of, value_of, values_of
 from gk.io.files import Entry, is_spreadsheet, read_text
 from gk.io.request import Request
-from gk.io.tables import Row, Table, find_header, simplified, split_rows
+from gk.io.tables import Row, Table, find_header, split_rows
 
 _COMMENT = re.compile(r"(?m)^[ \t]*[#%].*")
 # A spreadsheet's cell may start with the sign, as #python or #N/A do.

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Self, TypeAlias
 
+from gk.graphs.attributes import simplified
 from gk.io.files import Entry, read_text
-
-__all__ = ["Row", "Table", "read_text", "split_rows"]
 
 # The line in the file, and the cells.
 Row: TypeAlias = tuple[int, list[str]]
@@ -62,10 +61,6 @@ class Table:
 
     def column(self, index: int) -> list[str]:
         return [row[index] for row in self.rows]
-
-
-def simplified(heading: str) -> str:
-    return re.sub(r"[\s_-]+", "", heading).casefold()
 
 
 def find_header(rows: Sequence[Row], is_header: Callable[[list[str]], object]) -> int | None:

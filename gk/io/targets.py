@@ -1,15 +1,14 @@
 """Classes or real targets, from a column of a table or an attribute of each graph."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from gk.graphs.attributes import AUTO
+from gk.graphs.attributes import AUTO, simplified
 from gk.graphs.listed import Listed, object_array
 from gk.io.cells import classes_of, values_of
-from gk.io.tables import simplified
 from gk_core.arrays import Array
 
 _USUAL = ("target", "class", "y")
@@ -21,6 +20,10 @@ _MARKED_NUMBER = re.compile(r"\W*\d[\d\s,']*[.,]\d+(\W*|\s+\w+)|\W*\d[\d.]*,\d+\
 
 class NoSuchTarget(ValueError):
     """No graph has the column or attribute that was named."""
+
+    def __init__(self, message: str, choices: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.choices = list(choices)
 
 
 def targets_of(graphs: Sequence[Listed], target: Any) -> Array | None:
@@ -40,7 +43,8 @@ def _column(graphs: Sequence[Listed], target: str) -> Array:
     if not spellings:
         raise NoSuchTarget(
             f"In {graphs[0].origin}: there is no column or graph attribute {target!r}. "
-            + (f"Choose target (--target) from {list(names)}." if names else "Leave out target (--target).")
+            + (f"Choose target (--target) from {list(names)}." if names else "Leave out target (--target)."),
+            names,
         )
     found = (next((graph.fields[name] for name in spellings if name in graph.fields), None) for graph in graphs)
     cells = ["" if value is None else str(value) for value in found]

@@ -13,9 +13,10 @@ from sklearn.model_selection import ParameterGrid
 from sklearn.svm import SVC
 
 from gk.engine.workers import Workers
+from gk.graphs.attributes import missing
 from gk.kernels import Kernel
 from gk.learn.ridge import Ridge
-from gk.learn.targets import as_targets, encode, is_real, missing
+from gk.learn.targets import as_targets, encode, is_real
 from gk.parameters import number, whole
 from gk_core.arrays import Array, Floats, Offsets
 

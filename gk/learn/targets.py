@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from gk.graphs.attributes import missing
 from gk_core.arrays import Array, Flags, Floats, Offsets
 
 
@@ -17,13 +18,6 @@ def as_targets(y: Any, count: int, what: str) -> Array:
     if targets.shape != (count,):
         raise ValueError(f"There are {count:,} {what}s, but y has shape {targets.shape}. Give one value for each.")
     return targets
-
-
-def missing(targets: Array) -> Flags:
-    """Where a target is None, NaN or blank."""
-    if targets.dtype.kind in "biuf":
-        return np.asarray(targets != targets)
-    return np.array([value is None or str(value) in ("", "nan", "<NA>") for value in targets.tolist()], bool)
 
 
 def is_minus_one(targets: Array) -> Flags:

@@ -13,7 +13,8 @@ import scipy.sparse as sp
 import gk.io
 from gk.graphs.attributes import WhereKnown
 from gk.io.cells import classes_of
-from gk.io.tables import Table, read_text
+from gk.io.files import read_text
+from gk.io.tables import Table
 from gk.nodes.network import Network
 
 DIRECTIONS = ("left-to-right", "right-to-left")

@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 
 import gk
 from bench import baselines, data
-from gk.cli.options import parse_value
+from gk.cli.expressions import parse_value
 from gk.kernels.walks import prepared
 from gk.kernels.walks.prepared import Walks
 from tests.examples import graphs, labelled, path

@@ -1,0 +1,74 @@
+"""Values and kernels written on the command line. They are only built: nothing in the text is executed."""
+
+import ast
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from gk.base_kernels import BrownianBridge, Dirac, Gaussian, Linear
+from gk.graphs.attributes import simplified
+from gk.parameters import Parametrised
+
+_ALIASES = {"wl": "weisfeilerlehman", "sp": "shortestpath"}
+_BASE_KERNELS: dict[str, type] = {kind.__name__.lower(): kind for kind in (Dirac, Gaussian, Linear, BrownianBridge)}
+_WORDS = {"true": True, "false": False, "none": None}
+_QUOTED_OR_HYPHEN = re.compile(r"""('[^']*'|"[^"]*")|(?<=[A-Za-z])-(?=[A-Za-z])""")
+
+
+def parse_kernel(text: str, by_name: Mapping[str, type]) -> Any:
+    """A kernel's name, with or without arguments, or a sum or product of such."""
+    kinds = {simplified(name): kind for name, kind in by_name.items()}
+    kinds |= {alias: kinds[name] for alias, name in _ALIASES.items() if name in kinds}
+    try:
+        tree = ast.parse(_QUOTED_OR_HYPHEN.sub(lambda found: found[1] or "_", text.strip()), mode="eval")
+        kernel = _build(tree.body, kinds | _BASE_KERNELS)
+    except (_Unknown, SyntaxError):
+        kernel = None
+    if not hasattr(kernel, "normalize"):
+        raise ValueError(
+            f"There is no kernel {text!r}. Choose from: {', '.join(by_name)}. "
+            "They may take arguments, and be weighted, added and multiplied."
+        )
+    return kernel
+
+
+def parse_value(text: str) -> Any:
+    """A Python literal, true, false, none, or base kernels as in Dirac()*Gaussian(2). Anything else is text."""
+    try:
+        return _build(ast.parse(text, mode="eval").body, _BASE_KERNELS)
+    except (_Unknown, SyntaxError):
+        return text
+
+
+def parse_values(text: str) -> list[Any]:
+    """Values separated by commas."""
+    values = parse_value(text)
+    if isinstance(values, str):
+        return [parse_value(part.strip()) for part in text.split(",")]
+    return values if isinstance(values, list) else [values]
+
+
+class _Unknown(Exception):
+    """The text is not made of what is understood here."""
+
+
+def _build(node: ast.expr, kinds: Mapping[str, type]) -> Any:
+    match node:
+        case ast.Name(word) if word.lower() in _WORDS:
+            return _WORDS[word.lower()]
+        case ast.Name(name):
+            return kinds[simplified(name)]() if simplified(name) in kinds else name
+        case ast.Call(ast.Name(name) | ast.Attribute(_, name), args, keywords) if simplified(name) in kinds:
+            named = {str(keyword.arg): _build(keyword.value, kinds) for keyword in keywords}
+            return kinds[simplified(name)](*(_build(arg, kinds) for arg in args)).set_params(**named)
+        case ast.BinOp(left, ast.Add() | ast.Mult() as operator, right):
+            a, b = _build(left, kinds), _build(right, kinds)
+            if isinstance(a, str) or isinstance(b, str) or not any(isinstance(x, Parametrised) for x in (a, b)):
+                raise _Unknown
+            return a + b if isinstance(operator, ast.Add) else a * b
+        case ast.List(items) | ast.Tuple(items):
+            return [_build(item, kinds) for item in items]
+    try:
+        return ast.literal_eval(node)
+    except ValueError:
+        raise _Unknown from None
