@@ -1,6 +1,7 @@
 """Results as text."""
 
 import csv
+import io
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -30,6 +31,8 @@ def as_text(value: Any) -> str:
 def text_file(path: Path | None, overwrite: bool) -> Iterator[TextIO]:
     """A file that appears only when it is whole, or with no path the standard output."""
     if path is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")
         yield sys.stdout
         return
     with whole_file(path, overwrite) as draft, draft.open("w", encoding="utf-8", newline="") as file:

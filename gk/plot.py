@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from gk import segments
-from gk.graphs.attributes import missing
+from gk.graphs.attributes import blanked, missing
 from gk.kernels import Kernel
-from gk.learn.targets import as_targets, is_real, stratified_share
+from gk.learn.targets import as_targets, encode, is_real, stratified_share, unknown
 from gk.optional import require
 from gk.parameters import whole
 from gk_core.arrays import Array, Floats, Offsets
@@ -125,6 +125,7 @@ def learning_curve(
 
     model = SemiSupervisedClassifier(model) if isinstance(model, Kernel) else model
     targets = as_targets(getattr(data, "targets", None) if y is None else y, len(data), "item")
+    targets = blanked(targets, unknown(targets, getattr(data, "targets", None)))
     random, counts, scores = np.random.default_rng(random_state), [], []
     for share in sorted(shares):
         draws = [stratified_share(targets, share, random, least=2) for _ in range(whole("repeats", repeats, 1))]
@@ -162,10 +163,10 @@ def _classes(classes: Any, count: int) -> tuple[list[str], Offsets]:
     if classes is None:
         return [], np.arange(count)
     targets = as_targets(classes, count, "graph")
-    known = ~missing(targets)
+    known = ~unknown(targets)
     if is_real(targets[known]):
         return [], np.asarray(targets, np.float64).argsort().argsort()
-    found, codes = np.unique(targets[known], return_inverse=True)
+    found, codes = encode(targets[known])
     numbers = np.full(count, len(found))
     numbers[known] = codes
     return [*map(str, found), *["unknown"] * (not known.all())], numbers

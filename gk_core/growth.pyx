@@ -1,6 +1,6 @@
 """How fast the walks of one graph multiply, whatever their labels. Every error bound rests on this."""
 
-from libc.math cimport INFINITY, sqrt
+from libc.math cimport INFINITY, log, sqrt
 
 from gk_core.buffer cimport Buffer
 from gk_core.interrupt cimport spend
@@ -57,7 +57,7 @@ cdef class Matrices:
         return top
 
     def gains(self, const double[::1] factors, bint exponential, double margin):
-        """A bound on Σ_k c_k |(factor P)ᵏ|² for each graph, or infinity if no term falls `margin` below 1.
+        """A bound on Σ_k c_k |(factor P)ᵏ|² for each graph, or infinity unless the terms shrink by `margin` a step.
 
         The norms are submultiplicative, so the first terms bound all the rest.
         """
@@ -73,9 +73,9 @@ cdef class Matrices:
                 following = vector + matrix.size
                 for k in range(1, MOST_STEPS + matrix.size):
                     term = self.step(&matrix, factors[graph] / sqrt(k if exponential else 1), vector, following) ** 2
-                    if term < 1 - margin:
+                    if term < 1 and -log(term) > margin * k:
                         gains[graph] = min(gains[graph], total / (1 - term))
-                    if term < 0.5 or term > 1e200 or (k > 32 and gains[graph] < INFINITY):
+                    if term > 1e200 or (gains[graph] < INFINITY and (term < 0.5 or k > 32)):
                         break
                     vector, following, total = following, vector, total + term
         return gains.base

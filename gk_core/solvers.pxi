@@ -92,7 +92,7 @@ cdef int solve_any(Product product, double* sums, double* room, double small, of
         size = largest(residual, product.cells)
         if not small < size < INFINITY:
             break
-        if step >= next_attempt and size > 0.3 * last and size > 1000 * small:
+        if step >= next_attempt and size > (0.3 if size > 1000 * small else 0.9) * last:
             helped = accelerate(product, sums, residual, room + 2 * product.cells, small, work)
             next_attempt, last = step + 1 if helped else 4 * step, INFINITY
             continue
@@ -121,7 +121,7 @@ cdef int accelerate(
     cdef doubles4 a, b, value
     cdef double size = largest(residual, product.cells), rho = dot(residual, residual, product.cells)
     # The steps follow the sum of squares, whose root is some times the largest residual.
-    cdef double goal = max(3 * small, 1e-11 * size) ** 2, alpha, omega, beta
+    cdef double goal = max(min(3 * small, size / 4), 1e-11 * size) ** 2, alpha, omega, beta
     for i in range(count):
         x[i], r[i], p[i], spare[i] = NO_DOUBLES, shadow[i], shadow[i], shadow[i]
     for _ in range(300):

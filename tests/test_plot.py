@@ -47,3 +47,12 @@ def test_the_command_writes_a_picture(tmp_path, kind):
     GRAPHS.to_tu(tmp_path / "set")
     assert main(["plot", str(tmp_path / "set"), "--kind", kind, "-o", str(tmp_path / "a.png")]) == 0
     assert plt.imread(tmp_path / "a.png").std() > 0.01
+
+
+def test_minus_one_is_a_gap_where_it_cannot_be_a_class():
+    graphs = gk.synthetic_molecules(60, 8)
+    y = np.where(np.arange(60) < 30, graphs.targets, -1)
+    curve = gk.plot.learning_curve(gk.LabelCount(), graphs, y, shares=[0.5], repeats=1)
+    assert curve.axes[0].lines[0].get_xdata()[0] in (14, 15, 16)
+    legend = gk.plot.pca(np.eye(3), ["a", "b", -1]).axes[0].get_legend()
+    assert [text.get_text() for text in legend.get_texts()] == ["a", "b", "unknown"]

@@ -12,8 +12,7 @@ from gk import output
 from gk.cli import inputs, options
 from gk.graphs import GraphSet
 from gk.graphs.attributes import missing
-from gk.io.cells import classes_of
-from gk.io.tables import Table
+from gk.io.target_tables import read_targets
 from gk.learn.targets import as_targets, stratified_share
 from gk.parameters import number, whole
 from gk_core.arrays import Array, Flags
@@ -34,31 +33,13 @@ def add_filling(parser: ArgumentParser) -> None:
     options.add_table_output(parser)
 
 
-def graph_targets(arguments: Namespace, graphs: GraphSet) -> Array:
-    if graphs.targets is None and arguments.labels is None and (columns := inputs.columns_of(arguments)):
+def graphs_and_targets(arguments: Namespace) -> tuple[GraphSet, Array]:
+    graphs = inputs.read(arguments.data, arguments, needs_target=arguments.labels is None)
+    if arguments.labels is not None:
+        return graphs, read_targets(arguments.labels, graphs.names, "graph", getattr(arguments, "read_target", None))
+    if graphs.targets is None and (columns := inputs.columns_of(arguments)):
         raise ValueError(f"The graphs have no targets. Choose --target from {columns}, or give --labels.")
-    return targets_from(arguments, graphs.names, graphs.targets, "graph")
-
-
-def targets_from(arguments: Namespace, names: Array, own: Array | None, what: str) -> Array:
-    if arguments.labels is None:
-        return as_targets(own, len(names), what)
-    table, place = Table.read(arguments.labels), {str(name): index for index, name in enumerate(names.tolist())}
-    if len(table.header) < 2:
-        raise ValueError(f"{table.source} has one column. Give two: the {what}'s id, then its class.")
-    if len(place) < len(names):
-        raise ValueError(f"Some {what}s share an id, so {table.source} cannot say which it means. Make the ids differ.")
-    # A first row with a known id in it is data, not a header.
-    rows = [(1, table.header)] * (table.header[0] in place) + list(zip(table.lines, table.rows, strict=True))
-    labels = classes_of([row[1] for _, row in rows], lambda row: f"{table.source}, line {rows[row][0]}")
-    targets = np.full(len(names), None, object)
-    for (line, (name, *_)), label in zip(rows, labels.tolist(), strict=True):
-        if name not in place:
-            raise ValueError(f"In {table.source}, line {line}: there is no {what} {name!r}. Use the data's own ids.")
-        if label and targets[place[name]] not in (None, label):
-            raise ValueError(f"In {table.source}, line {line}: {name!r} already has another class. Keep one.")
-        targets[place[name]] = label or targets[place[name]]
-    return targets
+    return graphs, as_targets(graphs.targets, len(graphs), "graph")
 
 
 def given(arguments: Namespace, targets: Array) -> Flags:

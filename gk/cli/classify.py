@@ -19,8 +19,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    kernel, graphs = options.kernel_from(arguments), inputs.read(arguments.data, arguments)
-    targets = classes.graph_targets(arguments, graphs)
+    kernel, (graphs, targets) = options.kernel_from(arguments), classes.graphs_and_targets(arguments)
     labelled = classes.given(arguments, targets)
     model = gk.SemiSupervisedClassifier(kernel).fit(graphs, targets, labelled=labelled)
     classes.report(arguments, model, graphs.names, targets, labelled)

@@ -7,7 +7,6 @@ examples:
 
 import sys
 from argparse import ArgumentParser, Namespace
-from contextlib import suppress
 
 import gk
 from gk import output
@@ -31,14 +30,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    kernel, graphs = options.kernel_from(arguments), inputs.read(arguments.data, arguments)
-    targets = classes.graph_targets(arguments, graphs)
+    kernel, (graphs, targets) = options.kernel_from(arguments), classes.graphs_and_targets(arguments)
     if (unknown := missing(targets)).any():
         print(f"Left out {unknown.sum():,} graphs that have no target.", file=sys.stderr)
         graphs, targets = graphs[~unknown], targets[~unknown]
-    if arguments.labels:
-        with suppress(ValueError):
-            targets = targets.astype(float)
     grid = {name: parse_values(text) for name, text in map(options.split_setting, arguments.grid)}
     regression = arguments.task == "regression" or (not arguments.task and is_real(targets))
     if regression and not options.states_normalize(arguments, kernel):

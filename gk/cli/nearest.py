@@ -11,6 +11,7 @@ from argparse import ArgumentParser, Namespace
 import gk
 from gk import output
 from gk.cli import inputs, options
+from gk.graphs.attributes import blanked, missing
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -28,7 +29,9 @@ def run(arguments: Namespace) -> None:
     indices, scores = gk.nearest(kernel, queries, database, arguments.top, normalize=kernel.normalize)
     if scores.size and not scores.any():
         raise ValueError("No query is like any graph of the database. Check with gk info that their labels agree.")
-    about = [database.names] if database.targets is None else [database.names, database.targets]
+    about = [database.names]
+    if database.targets is not None:
+        about.append(blanked(database.targets, missing(database.targets)))
     rows = (
         [query, rank, about[0][match], score, *(column[match] for column in about[1:])]
         for query, found, values in zip(queries.names.tolist(), indices, scores.tolist(), strict=True)

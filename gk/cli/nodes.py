@@ -3,7 +3,7 @@
 examples:
   gk nodes pages.csv --links links.csv -o classes.csv
   gk nodes cora/ --keep 0.05 -o trial.csv
-  gk nodes blogs.gml --target party --labels known.csv -k hub-authority -p alpha=0.95
+  gk nodes blogs.gml --labels known.csv -k hub-authority -p alpha=0.95
   gk nodes cora/ --keep 0.05 -k '0.5*text(normalize=true) + 0.5*co-citation(normalize=true)'
 """
 
@@ -14,12 +14,14 @@ from argparse import ArgumentParser, Namespace
 import gk
 from gk.cli import classes, options
 from gk.cli.expressions import parse_kernel
+from gk.io.target_tables import read_targets
+from gk.learn.targets import as_targets
 
 _KERNELS = "text", "co-citation", "coupling", "hub-authority", "diffusion", "regularized-laplacian", "smoothed"
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("data", metavar="DATA", help="LINQS files, a table of documents, or a file of one graph")
+    parser.add_argument("data", metavar="DATA", help="LINQS files, tables of documents and links, or one graph")
     parser.add_argument("--links", metavar="FILE", help="the table of links that goes with a table of documents")
     parser.add_argument("--direction", choices=["left-to-right", "right-to-left"], help="which id links to which")
     parser.add_argument("--id-column", metavar="NAME", help="the column of ids (default: by its heading)")
@@ -39,10 +41,14 @@ def run(arguments: Namespace) -> None:
         kernel = parse_kernel(arguments.kernel, by_name).set_params(**options.params_from(arguments, by_name))
     elif arguments.param:
         raise ValueError("-p sets a parameter of the kernel. Name one with -k.")
-    reading = {name: getattr(arguments, name) for name in ("direction", "id_column", "text_column", "target")}
+    reading = {name: getattr(arguments, name) for name in ("direction", "id_column", "text_column")}
+    reading["target"] = None if arguments.labels else arguments.target
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # the line below says the same
         network = gk.nodes.read(arguments.data, arguments.links, **reading)
-    targets = classes.targets_from(arguments, network.names, network.targets, "node")
+    if arguments.labels:
+        targets = read_targets(arguments.labels, network.names, "node", arguments.target)
+    else:
+        targets = as_targets(network.targets, len(network), "node")
     labelled = classes.given(arguments, targets)
     model = gk.nodes.NodeClassifier(kernel, n_jobs=arguments.jobs).fit(network, targets, labelled=labelled)
     print(f"Read {repr(network).removeprefix('<Network: ').removesuffix('>')}.", file=sys.stderr)

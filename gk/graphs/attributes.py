@@ -228,6 +228,13 @@ def is_missing(value: Any) -> bool:
     return same is not True and same is not np.True_
 
 
+def blanked(targets: Array, gaps: Flags) -> Array:
+    """A copy with None in the gaps."""
+    copy = targets.astype(object)
+    copy[gaps] = None
+    return copy
+
+
 def missing(targets: Array) -> Flags:
     """Where a target is None, NaN or blank."""
     if targets.dtype.kind in "biuf":

@@ -20,8 +20,10 @@ END_HEADINGS = (
     ("node1", "node2"),
     ("id1", "id2"),
     ("tail", "head"),
-    ("fromnodeid", "tonodeid"),
+    ("citing", "cited"),
+    ("source", "destination"),
 )
+_END_SUFFIXES = ("", "id", "node", "nodeid", "name", "url", "page", "paper", "paperid")
 NODE_HEADINGS = ("id", "node", "nodeid", "name")
 GRAPH_HEADINGS = ("graph", "graphid")
 
@@ -81,8 +83,10 @@ def convert(items: Sequence[Any], positions: Sequence[int], choices: Choices) ->
 
 
 def find_ends(headings: Any) -> list[Hashable] | None:
-    pairs = ([_find(headings, [name]) for name in pair] for pair in END_HEADINGS)
-    return next((pair for pair in pairs if None not in pair), None)
+    """The headings of an edge's tail and head, such as source and target, or FromNodeId and ToNodeId."""
+    by_name = {simplified(heading): heading for heading in reversed(list(headings))}
+    pairs = ((tail + suffix, head + suffix) for suffix in _END_SUFFIXES for tail, head in END_HEADINGS)
+    return next(([by_name[tail], by_name[head]] for tail, head in pairs if tail in by_name and head in by_name), None)
 
 
 def listed(

@@ -75,8 +75,8 @@ class GraphSet:
         if (tails[1:] < tails[:-1]).any():
             order = tails.argsort(kind="stable")
             columns.update({name: columns[name][order] for name in _BY_ARC if name in columns})
-        if "weights" in columns and (columns["weights"] == 1).all():
-            del columns["weights"]
+        if (weights := columns.pop("weights", None)) is not None and (weights != 1).any():
+            columns["weights"] = weights + 0.0  # so that -0.0 has the bits of 0
         arc_start = segments.starts_of(np.bincount(tails, minlength=node_start[-1]))
         graphs = cls(node_start, arc_start, directed=np.full(count, directed, bool), **columns)
         graphs._check_finite()

@@ -13,6 +13,11 @@ _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,99})")
 _REAL = re.compile(r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=[eE][-+]))([eE][-+]?[0-9]+)?")
 _DECIMAL_COMMA = re.compile(r"[-+−]?[0-9]+,[0-9]+([eE][-+]?[0-9]+)?")
 _THOUSANDS = re.compile(r"[-+−]?[1-9][0-9]{0,2},[0-9]{3}")
+# Numbers only where the rest of their column is.
+_CODE_OR_NUMBER = re.compile(r"[-+]?([0-9]+e[0-9]+|inf|infinity)", re.IGNORECASE)
+_BOUND = re.compile(r"[<>≤≥~]=?\s*-?[0-9]+")
+# A measurement with something around it, such as <0.5, 12.5% or 1,234.5, and not a class such as 1.1.1.1.
+_MARKED_NUMBER = re.compile(r"\W*\d[\d\s,']*[.,]\d+(\W*|\s+\w+)|\W*\d[\d.]*,\d+\W*")
 NOT_KNOWN = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
 # Among text, "none" and "-" may be classes, so only what R, spreadsheets and databases write is a gap.
 _NO_CLASS = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "?"}
@@ -29,12 +34,20 @@ def id_of(cell: str) -> int | str:
     return int(cell) if _INTEGER.fullmatch(cell) and str(int(cell)) == cell else cell
 
 
+def number_or_id(cell: str) -> int | str:
+    """NumPy and pandas write the id 2 as 2.0 or 2.0e+00 when a column of reals is beside it."""
+    value = value_of(cell)
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else id_of(cell)
+
+
 def values_of(cells: Sequence[str], describe: Callable[[int], str]) -> list[Any]:
     """The values of a column. Blanks are None, and so are NA and the like among numbers."""
     values = [None if cell.casefold() in NOT_KNOWN else value_of(cell) for cell in cells]
     texts = [row for row, value in enumerate(values) if isinstance(value, str)]
     if not texts:
         return values
+    if len(texts) < len(values) - values.count(None) and all(_CODE_OR_NUMBER.fullmatch(cells[row]) for row in texts):
+        return [float(value) if isinstance(value, str) else value for value in values]
     if not all(_DECIMAL_COMMA.fullmatch(cells[row]) for row in texts):
         return [value_of(cell) if cell else None for cell in cells]
     if all(_THOUSANDS.fullmatch(cells[row]) for row in texts) or any(isinstance(value, float) for value in values):
@@ -45,7 +58,24 @@ def values_of(cells: Sequence[str], describe: Callable[[int], str]) -> list[Any]
     return [value_of(value.replace(",", ".")) if isinstance(value, str) else value for value in values]
 
 
-def classes_of(cells: Sequence[str], describe: Callable[[int], str]) -> Array:
+def targets_in(column: Sequence[Any], describe: Callable[[int], str]) -> Array:
+    """Whole numbers and text are classes, with None for a gap. Other numbers are real targets, with NaN."""
+    cells = ["" if value is None else str(value) for value in column]
+    values = values_of(cells, describe)
+    if texts := [row for row, value in enumerate(values) if isinstance(value, str)]:
+        among_numbers = any(isinstance(value, int | float) for value in values)
+        if any(map(_MARKED_NUMBER.fullmatch, cells)) or (among_numbers and any(map(_BOUND.fullmatch, cells))):
+            raise ValueError(
+                f"In {describe(texts[0])}: the target {cells[texts[0]]!r} is not a plain number. "
+                "Write a number, or leave it blank if it is not known; or read none with target=None (--target none)."
+            )
+        return _classes(cells, describe)
+    if any(value is not None and not (value % 1 == 0 and abs(value) < 2**53) for value in values):
+        return np.array(values, np.float64)
+    return np.array([None if value is None else int(value) for value in values])
+
+
+def _classes(cells: Sequence[str], describe: Callable[[int], str]) -> Array:
     """Classes that are text, with None where one is not known."""
     classes = [None if cell in _NO_CLASS else cell for cell in cells]
     first: dict[str, str] = {}

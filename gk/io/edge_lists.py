@@ -9,10 +9,11 @@ from gk.graphs.attributes import simplified
 from gk.graphs.direction import Direction
 from gk.graphs.from_frames import Columns
 from gk.graphs.listed import Edge, Listed, ends_of
-from gk.io.cells import NOT_KNOWN, id_of, value_of, values_of
+from gk.io.cells import NOT_KNOWN, id_of, number_or_id, value_of, values_of
 from gk.io.files import Entry, is_spreadsheet, read_text
 from gk.io.request import Request
 from gk.io.tables import Row, Table, find_header, split_rows
+from gk.io.targets import USUAL_COLUMNS
 
 _COMMENT = re.compile(r"(?m)^[ \t]*[#%].*")
 # A spreadsheet's cell may start with the sign, as #python or #N/A do.
@@ -22,12 +23,14 @@ _SAYS_DIRECTED = re.compile(r"(?im)^(#\s*directed\b|%\s*asym\b)")
 _NUMBERS = re.compile(r"[-+.eE0-9 ]+")
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _WITH_DICTIONARY = re.compile(r"\s*(\S+)\s+(\S+)\s+(\{.*\})\s*")
+_DELIMITED_WITH_DICTIONARY = re.compile(r"([^,;\t|]+)[,;\t|]([^,;\t|]+)[,;\t|](\{.*\})\s*")
+_NO_SPACES = "Ids must hold no spaces, or the file must separate them by tabs"
 
 
 def read_edge_list(file: Entry, request: Request, node_file: Entry | None = None) -> list[Listed]:
     text = read_text(file)
     body = (_SPACED_COMMENT if is_spreadsheet(file) else _COMMENT).sub(_unless_header, text)
-    if _WITH_DICTIONARY.fullmatch(body.lstrip().partition("\n")[0]):
+    if body.lstrip().partition("\n")[0].rstrip().endswith("}"):
         edges = list(_networkx_edges(body, file))
         graphs = [Listed(ends_of(edges), edges, Direction.UNSTATED, origin=str(file))]
     else:
@@ -55,13 +58,15 @@ def _networkx_edges(text: str, file: Entry) -> Iterator[Edge]:
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue
-        parts = _WITH_DICTIONARY.fullmatch(line)
+        parts = _WITH_DICTIONARY.fullmatch(line) or _DELIMITED_WITH_DICTIONARY.fullmatch(line)
         try:
             data = ast.literal_eval(parts[3]) if parts else None
         except (ValueError, SyntaxError):
             data = None
         if parts is None or not isinstance(data, dict):
-            raise ValueError(f"In {file}, line {number}: cannot read {line[:60]!r}. Write it as 0 1 {{'weight': 2}}.")
+            raise ValueError(
+                f"In {file}, line {number}: cannot read {line[:60]!r}. Write it as 0 1 {{'weight': 2}}. {_NO_SPACES}."
+            )
         yield id_of(parts[1]), id_of(parts[2]), data
 
 
@@ -72,7 +77,7 @@ def _table(rows: list[Row], file: Entry) -> Table:
     rows = [
         (line, cells[0].split() if len(cells) == 1 and _NUMBERS.fullmatch(cells[0]) else cells) for line, cells in rows
     ]
-    if find_header(rows, from_frames.find_ends) in range(len(rows) - 1) or from_frames.find_ends(rows[0][1]):
+    if _has_named_ends(rows):
         return Table.of(rows, str(file), from_frames.find_ends)
     while not any(rows[0][1][1:]) and _heads_numbers(rows[0][1][:1], rows[1:]):
         rows = rows[1:]
@@ -87,11 +92,33 @@ def _table(rows: list[Row], file: Entry) -> Table:
             "For an edge list: start with the headings source and target. "
             "For molecules: give their column the heading smiles, or name it with smiles_column (--smiles-column)."
         )
+    if named and {simplified(cell) for cell in first[:2]} & set(USUAL_COLUMNS):
+        raise ValueError(f"{file} is a table of classes, not of edges. Move it out of the folder of the graphs.")
     if named:
         return Table.of(rows, str(file))
-    third = first[2].replace(",", ".") if len(first) > 2 else ""
-    header = ["source", "target", "label" if isinstance(value_of(third), str) else "weight", "column4"]
+    if first[0].count("(") != first[0].count(")") or (width == 4 and _is_text(first[2:3]) and _is_text(first[3:])):
+        raise ValueError(f"In {file}, line {line}: cannot tell where the ids end. {_NO_SPACES}.")
+    third = [cells[2] for _, cells in rows if len(cells) > 2]
+    header = ["source", "target", "label" if _is_text(third[:1]) and _is_text(third) else "weight", "column4"]
     return Table.of([(0, header[:width]), *rows], str(file))
+
+
+def _is_text(column: Sequence[str]) -> bool:
+    return any(isinstance(value, str) for value in values_of([cell.replace(",", ".") for cell in column], str))
+
+
+def _has_named_ends(rows: Sequence[Row]) -> bool:
+    """Words such as u and v may also be nodes. Then edges stand above them, or they come again below."""
+    index = find_header(rows, from_frames.find_ends)
+    if index is None or 0 < index == len(rows) - 1:
+        return False
+    header = rows[index][1]
+    ends = from_frames.find_ends(header) or []
+    if simplified(ends[0]).startswith("source"):
+        return True
+    below = {cell for _, cells in rows[index + 1 :] if cells != header for cell in cells[:2]}
+    recurs = simplified(ends[0]) != "from" and not below.isdisjoint(ends)
+    return not recurs and all(sum(map(bool, cells)) != sum(map(bool, header)) for _, cells in rows[:index])
 
 
 def _heads_numbers(first: Sequence[str], rows: Sequence[Row]) -> bool:
@@ -132,25 +159,18 @@ def _columns(table: Table, keys: Sequence[str]) -> Columns:
         if heading in keys or simplified(heading) in from_frames.GRAPH_HEADINGS:
             columns[heading] = _ids(cells, heading, table)
         else:
-            values = values_of(cells, lambda row: f"{table.source}, line {table.lines[row]}")
+            values = values_of(cells, table.describe)
             columns[heading] = [float("nan") if value is None else value for value in values]
     return columns
 
 
 def _ids(cells: list[str], heading: str, table: Table) -> list[int | str]:
-    ids = list(map(_node_id, cells))
+    ids = list(map(number_or_id, cells))
     texts = [row for row, node in enumerate(ids) if isinstance(node, str)]
     among_numbers = len(texts) < len(ids) and all(cells[row].casefold() in NOT_KNOWN for row in texts)
     for row in texts:
         if among_numbers or not cells[row] or _SPREADSHEET_ERROR.fullmatch(cells[row]):
             raise ValueError(
-                f"In {table.source}, line {table.lines[row]}: {heading!r} is {cells[row] or 'empty'}. "
-                "Fill in an id, or remove the line."
+                f"In {table.describe(row)}: {heading!r} is {cells[row] or 'empty'}. Fill in an id, or remove the line."
             )
     return ids
-
-
-def _node_id(cell: str) -> int | str:
-    """NumPy and pandas write the id 2 as 2.0 or 2.0e+00 when a column of weights is beside it."""
-    value = value_of(cell)
-    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else id_of(cell)

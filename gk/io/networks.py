@@ -8,6 +8,7 @@ from typing import Any
 from gk.graphs import from_matrices
 from gk.graphs.direction import Direction
 from gk.graphs.listed import Attributes, Listed
+from gk.io.cells import id_of
 from gk.io.files import Entry, read_text
 from gk.io.request import Request
 from gk.optional import require
@@ -18,7 +19,22 @@ _GML_OPENING = re.compile(r'"[^"]*"|#.*|(\bgraph\s*\[)')
 def read_gml(file: Entry, request: Request) -> Iterator[Listed]:
     # Files often repeat edges without declaring a multigraph, which NetworkX refuses.
     text = _GML_OPENING.sub(lambda found: found[0] + (" multigraph 1 " if found[1] else ""), read_text(file))
-    yield without_echoed_ids(from_parsed(require("networkx").parse_gml(text, label=None), str(file)))
+    graph = from_parsed(require("networkx").parse_gml(text, label=None), str(file))
+    named = _named_by_labels(graph)
+    # Distinct words may be true labels too, as in a small molecule.
+    yield named if any(isinstance(node, str) and node[:1] != "(" for node in named.nodes) else without_echoed_ids(named)
+
+
+def _named_by_labels(graph: Listed) -> Listed:
+    """NetworkX writes a node's position as its id, and its name, always quoted, as its label."""
+    labels = [data.get("label") for data in graph.nodes.values()]
+    if list(graph.nodes) != list(range(len(labels))) or not all(isinstance(label, str) for label in labels):
+        return graph
+    names = [id_of(str(label)) for label in labels]
+    if len(set(names)) == len(names):
+        graph.nodes = dict(zip(names, graph.nodes.values(), strict=True))
+        graph.edges = [(names[u], names[v], data) for u, v, data in graph.edges]  # type: ignore[call-overload]
+    return graph
 
 
 def read_graph6(file: Entry, request: Request) -> Iterator[Listed]:

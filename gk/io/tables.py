@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Self, TypeAlias
 
@@ -26,6 +26,7 @@ class Table:
     header: list[str]
     rows: list[list[str]]
     lines: list[int]
+    header_line: int
 
     @classmethod
     def read(cls, path: Entry) -> Self:
@@ -37,7 +38,7 @@ class Table:
         if not rows:
             raise ValueError(f"{source} is empty.")
         start = find_header(rows, is_header) if is_header else None
-        (_, header), *body = rows[_count_titles(rows) if start is None else start :]
+        (header_line, header), *body = rows[_count_titles(rows) if start is None else start :]
         body = [(line, row) for line, row in body if row != header]
         for line, row in body:
             if any(row[len(header) :]):
@@ -45,7 +46,8 @@ class Table:
                     f"In {source}, line {line}: {len(row)} cells under {len(header)} headings. "
                     "Quote any cell that holds the separator, or add the heading."
                 )
-        return cls(source, header, [(row + [""] * len(header))[: len(header)] for _, row in body], [n for n, _ in body])
+        cells = [(row + [""] * len(header))[: len(header)] for _, row in body]
+        return cls(source, header, cells, [line for line, _ in body], header_line)
 
     def find(self, names: Sequence[str]) -> int | None:
         """The first of some columns that the table has, whatever the case and spacing of its heading."""
@@ -61,6 +63,20 @@ class Table:
 
     def column(self, index: int) -> list[str]:
         return [row[index] for row in self.rows]
+
+    def describe(self, row: int) -> str:
+        return f"{self.source}, line {self.lines[row]}"
+
+    def headless(self) -> Self:
+        """For a file whose first row has turned out to be data."""
+        header, lines = [""] * len(self.header), [self.header_line, *self.lines]
+        return replace(self, header=header, rows=[self.header, *self.rows], lines=lines)
+
+    def without_index(self) -> Self:
+        """Without the row numbers that pandas and R put before two or more columns."""
+        if len(self.header) < 3 or self.header[0] not in ("", "Unnamed: 0") or not self.header[2]:
+            return self
+        return replace(self, header=self.header[1:], rows=[row[1:] for row in self.rows])
 
 
 def find_header(rows: Sequence[Row], is_header: Callable[[list[str]], object]) -> int | None:

@@ -107,10 +107,14 @@ def evaluate(
         values, classify, whole("folds", folds, 2), whole("repeats", repeats, 1), inner_folds, random_state
     )
 
+    if not isinstance(grid, Mapping | None):
+        raise TypeError(f"grid must be one mapping, such as {{'iterations': [1, 2]}}, not {grid!r}.")
     settings = {
         name: list(options) if isinstance(options, Iterable) and not isinstance(options, str | Mapping) else [options]
         for name, options in (grid or {}).items()
     }
+    if empty := [name for name, options in settings.items() if not options]:
+        raise ValueError(f"The grid has no values for {empty[0]}. Give at least one.")
     name = "C" if classify else "ridge"
     strengths = [number(name, value) for value in settings.pop(name, _COSTS if classify else _RIDGES)]
     kernels = [(params, clone(kernel).set_params(**params)) for params in ParameterGrid(settings)]

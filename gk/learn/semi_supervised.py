@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from gk.engine.workers import Workers
 from gk.kernels import Kernel
 from gk.learn.ridge import Ridge, Trial
-from gk.learn.targets import Known
+from gk.learn.targets import Known, as_targets
 from gk.nodes import Network, RegularizedLaplacian
 from gk.nodes.operators import Precision
 from gk.parameters import number, whole
@@ -47,6 +47,8 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
 
     def fit(self, X: Any, y: Any, labelled: Any = None) -> Self:
         """`y` is -1 or None where a graph is not labelled, or the mask `labelled` says which are."""
+        if not isinstance(self.kernel, Kernel):
+            raise TypeError(f"kernel must be a kernel between graphs, not {self.kernel!r}. See gk.nodes for networks.")
         graphs = self.kernel._convert(X)
         known = Known.of(y, labelled, len(graphs), "graph", graphs.targets)
         shares = [0, *_SHARES] if self.spreading is None else [number("spreading", self.spreading, "[0, 1]")]
@@ -96,6 +98,11 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[
         scores, nobody = self.predict_scores(X), np.empty(0, np.int64)
         known = Known(len(scores), nobody, self.classes_, nobody)
         return known.decode(known.transduce(scores))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy. scikit-learn's own cannot compare text with the -1 of a graph that is like no other."""
+        predicted = self.predict(X)
+        return float(np.average(predicted == as_targets(y, len(predicted), "graph"), weights=sample_weight))
 
     def _with_intercept(self, scores: Floats) -> Floats:
         """A graph that is like no labelled one keeps its zeros."""

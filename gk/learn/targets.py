@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from gk.graphs.attributes import missing
+from gk.graphs.attributes import blanked, missing
 from gk_core.arrays import Array, Flags, Floats, Offsets
 
 
@@ -17,12 +17,25 @@ def as_targets(y: Any, count: int, what: str) -> Array:
     targets = np.asarray(y, object if isinstance(y, list | tuple) and len(set(map(type, y))) > 1 else None)
     if targets.shape != (count,):
         raise ValueError(f"There are {count:,} {what}s, but y has shape {targets.shape}. Give one value for each.")
+    if np.ma.is_masked(y) or targets.dtype == object:
+        # One spelling for every kind of gap, since pandas.NA cannot even be compared.
+        targets = blanked(targets, missing(targets) | (y.mask if np.ma.is_masked(y) else False))
     return targets
 
 
 def is_minus_one(targets: Array) -> Flags:
     """Writing -1 into an array of text gives "-1"."""
-    return np.asarray(targets == -1 if targets.dtype.kind in "biuf" else targets.astype(str) == "-1")
+    return np.asarray(targets == -1 if targets.dtype.kind in "biuf" else np.isin(targets.astype(str), ["-1", "-1.0"]))
+
+
+def unknown(targets: Array, own_targets: Array | None = None) -> Flags:
+    """Where a target is missing, or is a -1 that cannot be a class: among text, or where the data has another."""
+    marked = is_minus_one(targets)
+    if own_targets is not None and own_targets.shape == targets.shape:
+        is_class = bool(is_minus_one(own_targets)[marked].all())
+    else:
+        is_class = not any(isinstance(value, str) for value in targets[~marked].tolist())
+    return missing(targets) | (marked & (not is_class))
 
 
 def is_real(targets: Array) -> bool:
@@ -83,11 +96,10 @@ class Known:
             raise ValueError(
                 f"There is {found} among the labels. Label {what}s of at least two classes. {advice}".strip()
             )
+        classes = np.array(classes.tolist()) if classes.dtype == object else classes
         if classes.dtype.kind == "f" and (classes != classes.round()).any():
             raise ValueError("The targets are real numbers, not classes. Round or bin them.")
-        return cls(
-            count, np.flatnonzero(chosen), np.array(classes.tolist()) if classes.dtype == object else classes, codes
-        )
+        return cls(count, np.flatnonzero(chosen), classes, codes)
 
     @property
     def one_hot(self) -> Floats:

@@ -55,8 +55,8 @@ class NodeClassifier(Parametrised):
         network, workers = as_network(network), Workers(self.n_jobs, progress=False)
         if self.kernel is not None and not isinstance(self.kernel, NodeKernel):
             raise TypeError(f"kernel must be one of gk.nodes, such as gk.nodes.Diffusion(), not {self.kernel!r}.")
-        # Classes from a file are text; the number -1 can only have been put there to mean "not labelled".
-        from_file = network.targets if network.targets is not None and network.targets.dtype.kind == "U" else None
+        # In a file -1 may be a class. Else it can only have been put there to mean "not labelled".
+        from_file = network.targets if network.from_file else None
         known = Known.of(network.targets if y is None else y, labelled, len(network), "node", from_file)
         entries = len(network) + network.adjacency.nnz + getattr(network.features, "nnz", 0) / 20
         count = len(known.labelled)
@@ -70,14 +70,19 @@ class NodeClassifier(Parametrised):
         self.kernel_: NodeKernel = scaled[0] + scaled[1] if len(mix) > 1 else mix[0][1]
         self.choice_ = f"{self.kernel_} with ridge {self.ridge_:g}{how}"
         codes = known.transduce(self.scores_)
-        if (codes < 0).any() and self.kernel_.spreads_along_links:
+        if (codes < 0).any() and (self.kernel is None or self.kernel.spreads_along_links):
             _fill_from_nearest(network, codes)
+        self.names_ = network.names
         self.classes_, self.known_, self.transduction_ = known.classes, codes >= 0, known.decode(codes)
         return self
 
     def predict(self, nodes: Any = slice(None)) -> Array:
         """The classes of some nodes of the fitted network, given as indices or a mask."""
-        return self.transduction_ if isinstance(nodes, Network) else np.asarray(self.transduction_[nodes])
+        if not isinstance(nodes, Network):
+            return np.asarray(self.transduction_[nodes])
+        if not np.array_equal(nodes.names, self.names_):
+            raise ValueError("This is not the fitted network. Fit to one that holds both the old and the new nodes.")
+        return self.transduction_
 
     def _choose(self, solver: NodeRidge) -> tuple[Mix, float, str]:
         ridges = solver.ridges if self.ridge is None else (number("ridge", self.ridge),)
@@ -111,7 +116,7 @@ def _candidates(network: Network) -> list[list[NodeKernel]]:
 
 
 def _fill_from_nearest(network: Network, codes: Offsets) -> None:
-    """A series of finitely many terms leaves the farthest nodes at 0, although links do connect them."""
+    """A kernel may leave nodes at 0 although links connect them: it follows only some links, or only so far."""
     unknown = np.flatnonzero(codes < 0)
     neighbours = network.undirected[unknown].indices
     if len(border := np.unique(neighbours[codes[neighbours] >= 0])):

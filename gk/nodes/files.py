@@ -12,7 +12,8 @@ import scipy.sparse as sp
 
 import gk.io
 from gk.graphs.attributes import WhereKnown
-from gk.io.cells import classes_of
+from gk.graphs.from_frames import find_ends
+from gk.io.cells import targets_in
 from gk.io.files import read_text
 from gk.io.tables import Table
 from gk.nodes.network import Network
@@ -20,7 +21,6 @@ from gk.nodes.network import Network
 DIRECTIONS = ("left-to-right", "right-to-left")
 _IDS, _TEXTS = ("id", "name", "url", "key", "doc", "document", "node"), ("text", "title", "abstract", "body", "content")
 _CLASSES = ("class", "label", "target", "category", "topic", "y")
-_SOURCES, _TARGETS = ("source", "from", "citing", "src"), ("target", "to", "cited", "dst", "destination")
 # The LINQS sets whose .cites files are documented as "cited, then citing".
 _CITED_FIRST = ("cora", "citeseer")
 
@@ -47,7 +47,8 @@ def read(
     Parameters
     ----------
     path
-        A LINQS `.content` file, or its folder or stem; a table of documents, with `links`; or a file of one graph.
+        A LINQS `.content` file, or its folder or stem; a table of documents, with `links`; a folder of those two
+        tables; or a file of one graph.
     links
         A table with a link on each row.
     direction : "left-to-right" or "right-to-left", optional
@@ -61,7 +62,10 @@ def read(
     if direction not in (None, *DIRECTIONS):
         raise ValueError(f"direction must be {' or '.join(map(repr, DIRECTIONS))}, not {direction!r}.")
     path = Path(path).expanduser()
-    if content := _find_content(path):
+    content = _find_content(path)
+    if not content and links is None and path.is_dir():
+        path, links = _find_tables(path) or (path, None)
+    if content:
         stem = content.name.partition(".content")[0]
         cites = (
             Path(links) if links else next(content.parent.glob(f"{stem}.cites*"), content.with_name(f"{stem}.cites"))
@@ -148,16 +152,24 @@ def _read_documents(table: Table, id_column: str | None, text_column: Any, targe
 
 
 def _read_links(path: Path, ids: set[str]) -> tuple[list[tuple[str, str]], str]:
-    table = Table.read(path)
+    table = Table.read(path).without_index()
     if len(table.header) < 2:
         return list(_read_cites(path)), DIRECTIONS[0]
-    source, target = table.find(_SOURCES), table.find(_TARGETS)
-    if source is None or target is None:
-        # A first row with a known id in it is a link, not a header.
-        rows = [table.header] * bool(ids & set(table.header[:2])) + table.rows
-        return [(row[0], row[1]) for row in rows], DIRECTIONS[0]
+    ends = find_ends(table.header)
+    # A first row with a known id in it is a link, not a header.
+    if ids & set(table.header[:2]) and (ends is None or ids.issuperset(ends)):
+        table, ends = table.headless(), None
+    source, target = (0, 1) if ends is None else (table.header.index(str(end)) for end in ends)
     left, right = sorted((source, target))
     return [(row[left], row[right]) for row in table.rows], DIRECTIONS[source > target]
+
+
+def _find_tables(folder: Path) -> tuple[Path, Path] | None:
+    """The documents and the links, if a folder holds just these two tables."""
+    tables = {file: Table.read(file) for file in sorted(folder.glob("[!.]*.[ct]sv"))}
+    links = [file for file, table in tables.items() if find_ends(table.header)]
+    documents = [file for file, table in tables.items() if file not in links and table.find(_TEXTS) is not None]
+    return (documents[0], links[0]) if len(documents) == len(links) == 1 else None
 
 
 def _assemble(documents: _Documents, pairs: list[tuple[str, str]], direction: str) -> Network:
@@ -179,8 +191,9 @@ def _assemble(documents: _Documents, pairs: list[tuple[str, str]], direction: st
         )
     ends = known.T if direction == DIRECTIONS[0] else known.T[::-1]
     adjacency = sp.coo_array((np.ones(len(known)), (ends[0], ends[1])), (len(place), len(place)))
-    targets = None if documents.classes is None else classes_of(documents.classes, describe)
+    targets = None if documents.classes is None else targets_in(documents.classes, describe)
     network = Network(adjacency, targets=targets, names=documents.ids, **documents.content)
+    network.from_file = True
     network.notes.append(f"links read {direction}")
     if len(known) < len(pairs):
         unknown = Counter(name for pair in pairs for name in pair if name not in place)
@@ -195,9 +208,10 @@ def _read_graph(path: Path, target: str | None, direction: str | None) -> Networ
         raise ValueError(f"{path} is a table of documents. Give the table of its links too, with links= (--links).")
     classes = None if target is None else WhereKnown(target)
     graphs = gk.io.read(path, node_label=classes, edge_label=None, weight=None, directed=True)
-    targets = None if target is None else graphs.node_labels.tolist()
+    targets = None if target is None else targets_in(graphs.node_labels.tolist(), graphs.describe_node)
     network = Network(graphs, targets=targets)
     if direction == DIRECTIONS[1]:
         network = Network(network.reversed_links, targets=targets, names=network.names)
+    network.from_file = True
     network.notes.append(f"links read {direction or DIRECTIONS[0]}" if graphs.directed[0] else "links run both ways")
     return network

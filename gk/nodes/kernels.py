@@ -34,7 +34,8 @@ class NodeKernel(Algebra, ABC):
     def __call__(self, network: Any, rows: Any = None, columns: Any = None) -> Floats:
         """The matrix, or its block for some `rows` and `columns` (indices or masks; by default all)."""
         network = as_network(network)
-        rows, columns = (np.arange(len(network))[slice(None) if side is None else side] for side in (rows, columns))
+        nodes = np.arange(len(network))
+        rows, columns = (nodes if side is None else np.atleast_1d(nodes[side]) for side in (rows, columns))
         size = f"A {len(rows):,} x {len(columns):,} matrix"
         require_memory(16.0 * len(rows) * len(columns), size, "Ask for a block, or use kernel.operator(network).")
         operator = self.bound(network, _exact())
@@ -213,6 +214,8 @@ class Smoothed(NodeKernel):
 
     def _operator(self, network: Network, precision: Precision) -> Operator:
         alpha = number("alpha", self.alpha, "[0, 1)")
+        if not isinstance(self.kernel, NodeKernel | None):
+            raise TypeError(f"kernel must be one of gk.nodes, such as gk.nodes.Text(), not {self.kernel!r}.")
         inner = (self.kernel or Text(tfidf=True, normalize=True)).bound(network, precision)
         looped = network.undirected.maximum(sp.eye_array(len(network), format="csr"))
         smooth = _spectral(looped, lambda x: (1 - alpha) / (1 - alpha * x), precision)

@@ -1,6 +1,6 @@
 """One linked collection of documents."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -21,7 +21,7 @@ class Network:
         A nonzero entry (i, j) is a link from document i to j. An undirected edge is a link each way.
     features : matrix with a row for each document, optional
         Term frequencies, or any real features.
-    texts : list of str, optional
+    texts : list of str, or mapping by name, optional
         Raw text. Its words are counted, in place of `features`.
     targets : array, optional
         The classes. For a NetworkX graph, this and `texts` may also name a node attribute.
@@ -36,11 +36,13 @@ class Network:
         How a file was read: the direction of its links, and the links that were left out.
     """
 
+    from_file = False
+
     def __init__(
         self,
         adjacency: Any,
         features: Any = None,
-        texts: Sequence[str] | str | None = None,
+        texts: Sequence[str] | Mapping[Any, str] | str | None = None,
         targets: Any = None,
         names: Any = None,
         weighted: bool = False,
@@ -53,6 +55,10 @@ class Network:
         self.adjacency = _links(adjacency, weighted)
         self.names: Array = np.arange(len(self)) if names is None else self._by_document("names", names)
         self.targets: Array | None = None if targets is None else self._by_document("targets", targets)
+        if isinstance(texts, str):
+            raise TypeError("texts can name an attribute only of a NetworkX graph. Give a list with each node's text.")
+        if isinstance(texts, Mapping):
+            texts = [texts.get(name, "") for name in self.names.tolist()]
         if texts is not None and features is not None:
             raise ValueError("Give features or texts, not both.")
         if texts is not None:

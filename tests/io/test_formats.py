@@ -146,3 +146,40 @@ def test_real_files(name, options, graphs, nodes, arcs):
     found = gk.read(data.find(f"formats/{name}"), **options)
     assert (len(found), found.node_start[-1], len(found.heads)) == (graphs, nodes, arcs)
     assert found.directed.any() == name.startswith(("login", "polblogs", "LesM", "unix"))
+
+
+@pytest.mark.parametrize(
+    "nodes", [list("abcdefghijklmnopqrstuvwxyz"), ["u", "v", "w"], ["a", "from", "to", "b"], ["node1", "node2", "x"]]
+)
+def test_an_edge_that_looks_like_a_header_is_an_edge(read, nodes):
+    lines = "\n".join(nx.generate_edgelist(nx.path_graph(nodes), data=False))
+    assert read("g.edgelist", lines).node_names.tolist() == nodes
+
+
+@pytest.mark.parametrize("text", ["(0, 0) (1, 0) {}\n", "(0, 0) (1, 0)\n(0, 0) (0, 1)\n", "New York Los Angeles\n"])
+def test_ids_with_spaces_are_not_cut_up(read, text):
+    with pytest.raises(ValueError, match=r"line 1.*no spaces"):
+        read("g.edgelist", text)
+
+
+def test_ids_with_spaces_between_tabs(read):
+    assert read("g.edgelist", "New York\tRome\t{}\n").node_names.tolist() == ["New York", "Rome"]
+
+
+def test_a_table_of_classes_is_not_a_graph(read):
+    with pytest.raises(ValueError, match="table of classes"):
+        read("labels.csv", "id,class\n1,0\n2,1\n")
+
+
+def test_an_exponent_without_a_sign_is_a_number_among_numbers(read):
+    assert read("g.edgelist", "0 1 1e3\n1 2 2\n").weights.max() == 1000
+    assert read("m.csv", "smiles,y\nC,1e3\nN,2\n").targets.tolist() == [1000, 2]
+    assert read("m.csv", "smiles,y\nC,1e3\nN,2e5\n").targets.tolist() == ["1e3", "2e5"]
+    with pytest.raises(ValueError, match=r"line 2.*not a plain number"):
+        read("m.csv", "smiles,y\nC,>100\nN,2\n")
+
+
+@pytest.mark.parametrize(("nodes", "labelled"), [([2, 0, 7], False), (["H", "C", "N"], True)])
+def test_gml_from_networkx_keeps_the_names_of_nodes(read, nodes, labelled):
+    graphs = read("g.gml", "\n".join(nx.generate_gml(nx.path_graph(nodes))))
+    assert (graphs.node_names.tolist(), graphs.node_labels.present) == (nodes, labelled)

@@ -84,3 +84,8 @@ def test_real_weights_by_label_and_by_node_agree(monkeypatch, length_kernel, spl
 def test_a_length_kernel_finer_than_rounding_is_refused():
     with pytest.raises(ValueError, match="sigma=1e-20 is too fine"):
         gk.ShortestPath(length_kernel=gk.Gaussian(1e-20))(path("CO"))
+
+
+def test_minus_zero_is_zero():
+    graphs = [nx.Graph([(0, 1, {"weight": zero})]) for zero in (0.0, -0.0)]
+    assert (gk.ShortestPath()(graphs) == 4).all()

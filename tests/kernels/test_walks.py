@@ -223,3 +223,28 @@ def test_a_defaultdict_serves_labels_that_come_later():
 def test_a_huge_graph_against_a_small_one_needs_no_product(monkeypatch):
     monkeypatch.undo()
     assert gk.RandomWalk(0.01)(nx.cycle_graph(100_000), nx.cycle_graph(3)) == pytest.approx(300_000 / 0.96)
+
+
+@pytest.mark.parametrize("weight", [1e-10, 1e-40, 1e-100, 1e-280])
+@pytest.mark.parametrize("copies", [1, 45])
+def test_weights_of_any_size_leave_probabilities_right(weight, copies):
+    graph = nx.Graph()
+    graph.add_weighted_edges_from([(0, 1, weight), (1, 2, weight), (2, 3, 1), (4, 5, weight)])
+    np.testing.assert_allclose(gk.MarginalizedWalk(0.001)([graph] * copies), 0.001 / 1.999, rtol=1e-8)
+
+
+def test_a_weight_without_an_inverse_is_named():
+    with pytest.raises(ValueError, match=r"edge \(0, 1\).*too small"):
+        gk.MarginalizedWalk()(nx.Graph([(0, 1, {"weight": 1e-310})]))
+
+
+@pytest.mark.parametrize("tottering", [True, False])
+@pytest.mark.parametrize("tol", [0.1, 1e-4, 1e-8, 1e-11, 1e-13])
+@pytest.mark.parametrize("stop", [1e-2, 1e-4, 1e-6])
+def test_long_walks_meet_tol_or_are_refused(stop, tol, tottering):
+    kernel = gk.MarginalizedWalk(stop, tottering=tottering, tol=tol)
+    if stop * tol < 4e-16:
+        with pytest.raises(ValueError, match="too slowly"):
+            kernel(nx.complete_graph(4))
+    else:
+        assert kernel(nx.complete_graph(4)) == pytest.approx(stop / (2 - stop), rel=tol, abs=0)

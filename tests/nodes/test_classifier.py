@@ -2,6 +2,7 @@ import re
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 
 from bench import networks
@@ -72,3 +73,35 @@ def test_unusable_labels(y, message):
 
 def test_cora():
     assert networks.accuracy(*networks.planetoid()) >= 0.82
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        [0, 0, -1.0, -1.0, 1, 1],
+        [0.0, 0.0, None, -1.0, 1.0, 1.0],
+        np.ma.array([0, 0, 1, 0, 1, 1], mask=[0, 0, 1, 1, 0, 0]),
+        pd.Series([0, 0, None, None, 1, 1], dtype="Int64"),
+    ],
+)
+def test_every_spelling_of_not_labelled(y):
+    model = nodes.NodeClassifier(nodes.Diffusion()).fit(nx.path_graph(6), y)
+    assert model.transduction_.tolist() == [0, 0, 0, 1, 1, 1]
+
+
+def test_real_values_with_gaps_are_not_classes():
+    with pytest.raises(ValueError, match="real numbers"):
+        nodes.NodeClassifier().fit(nx.path_graph(5), [0.1, 0.2, None, 0.3, 0.4])
+
+
+def test_a_chosen_kernel_leaves_no_linked_node_unknown(monkeypatch):
+    monkeypatch.setattr(classifier, "_candidates", lambda network: [[nodes.HubAuthority()]])
+    model = nodes.NodeClassifier().fit(nx.path_graph(6, nx.DiGraph), [0, 0, -1, -1, 1, 1])
+    assert model.transduction_.tolist() == [0, 0, 0, 1, 1, 1]
+    with pytest.raises(ValueError, match="not the fitted network"):
+        model.predict(nodes.Network(nx.path_graph(3)))
+
+
+def test_texts_by_name():
+    network = nodes.Network(nx.path_graph(["aa", "bb"]), texts={"bb": "red fish"})
+    assert nodes.Text()(network, rows=1).tolist() == [[0, 2]]

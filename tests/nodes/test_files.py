@@ -68,3 +68,26 @@ def test_a_graph_file_with_some_classes_and_an_edge_list(tmp_path):
     assert (blogs.targets.tolist(), blogs.adjacency.nnz) == ([None, "left", None], 4)
     write(tmp_path, links_txt="a b\nb c\n")
     assert nodes.read(tmp_path / "links.txt").adjacency.nnz == 2
+
+
+@pytest.mark.parametrize("header", [",u,v", ",a,b", ",source_id,target_id", "row,citing_paper_id,cited_paper_id"])
+def test_row_numbers_are_not_ids(tmp_path, header):
+    write(tmp_path, docs_csv="id,text\n0,red\n1,fish\n2,cars\n", links_csv=f"{header}\n0,2,1\n")
+    assert dict(nodes.read(tmp_path / "docs.csv", tmp_path / "links.csv").adjacency.todok().items()) == {(2, 1): 1}
+
+
+def test_a_folder_of_documents_and_links(tmp_path):
+    write(tmp_path, nodes_csv="id,text,class\na,red,1\nb,fish,1.0\nc,cars,NA\n", edges_csv="source,target\na,b\n")
+    network = nodes.read(tmp_path)
+    assert (network.targets.tolist(), network.features.shape, network.adjacency.nnz) == ([1, 1, None], (3, 3), 1)
+
+
+@pytest.mark.parametrize("blank", ["1", "NA"])
+def test_a_class_minus_one_from_a_file_is_never_unlabelled_in_silence(tmp_path, blank):
+    graph = nx.path_graph(6)
+    nx.set_node_attributes(graph, dict(enumerate(["-1", "-1", "0", "0", "1", blank])), "party")
+    nx.write_graphml(graph, tmp_path / "g.graphml")
+    network = nodes.read(tmp_path / "g.graphml", target="party")
+    assert network.targets.tolist() == [-1, -1, 0, 0, 1, 1 if blank == "1" else None]
+    with pytest.raises(ValueError, match="have a class -1"):
+        nodes.NodeClassifier().fit(network, network.targets)

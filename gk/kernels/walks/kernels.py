@@ -62,20 +62,24 @@ class WalkKernel(Kernel):
         )
 
     def _walks(self, graphs: GraphSet, reference: Walks | None, exact_nodes: bool = False) -> Walks:
-        check_weights(graphs, "weight of a step")
+        # One over a weight must be finite.
+        check_weights(graphs, "weight of a step", least=np.where(graphs.arc_weights > 0, 1e-290, 0))
         states = States.of(graphs, flag("tottering", self.tottering))
         states = states.only(graphs.arc_weights[states.edges] > 0)
         weights = graphs.arc_weights[states.edges]
         out_weights = segments.reduce(np.add, weights, states.arc_start)
         start, stop, factors = self._weigh(graphs, states, out_weights)
-        always_stops = segments.reduce(np.logical_or, (factors == 0) & (out_weights > 0), states.state_start)
+        peaks = segments.reduce(np.maximum, factors, states.state_start).repeat(segments.sizes_of(states.state_start))
+        balance = np.where(out_weights > 0, _ratio(factors, peaks), 1)
+        # Making a graph symmetric divides by the roots of these, which must not blow up the rounding.
+        balanced = segments.reduce(np.minimum, balance, states.state_start, empty=1) > 1e-12
         walker = Walker(
             **vars(states),
             start=(np.ones_like(start) if exact_nodes else start) * (states.came_by < 0),
             weights=weights * factors.repeat(segments.sizes_of(states.arc_start)),
             stop=stop,
-            balance=np.where(out_weights > 0, factors / (factors.max(initial=0) or 1), 1),
-            reversible=graphs.symmetric() & ~always_stops & bool(self.tottering),
+            balance=balance,
+            reversible=graphs.symmetric() & balanced & bool(self.tottering),
         )
         likeness, diverges = self._likeness(graphs, reference), partial(self._divergence, graphs)
         return Walks(graphs, walker, self._series(), likeness, reference, diverges, exact_nodes)

@@ -67,12 +67,12 @@ class Walks(Prepared):
 
         self._node_peaks = walker.by_graph(np.maximum, self.nodes.peaks()[walker.nodes])
         edge_peaks = segments.reduce(np.maximum, self.edges.peaks(), graphs.first_arcs)
-        # Rounding is amplified by about the inverse of the margin.
+        # Rounding is amplified by the mean length of the walks, which is about the inverse of the margin.
         margin = 1e-15 / series.tol
         self._gains = walker.matrices.gains(np.sqrt(self._node_peaks * edge_peaks), series.exponential, margin)
         self._bounded_without_labels = bool(np.isfinite(self._gains).all())
         if series.may_diverge and not self._bounded_without_labels:
-            self._bound_with_labels(diverges)
+            self._bound_with_labels(diverges, int(min(_MOST_STEPS_FOR_GAIN, 1 / margin)))
 
     def evaluate(self, workers: Workers) -> Self:
         """Chooses the path, and computes each graph's value with itself."""
@@ -190,7 +190,8 @@ class Walks(Prepared):
             return self.reference.expansion
         if len(self.graphs) < _FEWEST_GRAPHS_REDUCED:
             return None
-        return Expansion.choose(self.walker, self.spelling.moves, self.series.allowed_error / self._gains.max() ** 2)
+        gain = self._gains.max(initial=1)
+        return Expansion.choose(self.walker, self.spelling.moves, self.series.allowed_error / gain / gain)
 
     @cached_property
     def reduced(self) -> tuple[Array, Offsets] | None:
@@ -221,13 +222,13 @@ class Walks(Prepared):
         floors *= not (self.nodes.signed or self.edges.signed)
         return Layout(records, starts, gains, np.maximum(reaches, 1e-150) * gains, floors, np.sqrt(40 * cells))
 
-    def _bound_with_labels(self, diverges: Callable[[int], ValueError]) -> None:
+    def _bound_with_labels(self, diverges: Callable[[int], ValueError], most_steps: int) -> None:
         """Labels can stop walks that would otherwise multiply too fast."""
         unknown = np.flatnonzero(np.isinf(self._gains))
         self._gains[unknown] = 1
         solver, layout = self._tiles(self).new_solver(), self.layout
         for graph in unknown[np.argsort(-self.walker.matrices.radii()[unknown], kind="stable")].tolist():
-            gain = solver.gain(graph, _MOST_STEPS_FOR_GAIN)
+            gain = solver.gain(graph, most_steps)
             if gain == np.inf:
                 raise diverges(graph)
             layout.gains[graph] = np.sqrt(gain)
