@@ -86,6 +86,8 @@ def _items(objects: Any) -> list[Any]:
         return [objects]
     if from_pyg.is_batch(objects):
         return list(objects.to_data_list())
+    if hasattr(objects, "to_homogeneous"):
+        raise TypeError("A graph with several types of node must be made one first, with its to_homogeneous().")
     if isinstance(objects, Mapping) or not isinstance(objects, Iterable):
         raise TypeError(f"Expected a graph or a list of graphs but got a {type(objects).__name__}.")
     return list(objects)
