@@ -41,13 +41,13 @@ cdef inline Reduced view_reduced(const void* record) noexcept nogil:
     return a
 
 
-cdef inline bint is_cheaper(double cells, offset_t rounds, double effort) noexcept nogil:
-    """Than iterating on the whole product, which takes the more steps the more rounds are needed here."""
-    return cells * cells * (cells / 24 + 1) < 2000 + effort * rounds / 4
+cdef inline double rough_cycles(double cells, double link_pairs, offset_t rounds) noexcept nogil:
+    """Of elimination and the dot products. The fixed work of a pair is left out, since iterating has it too."""
+    return cells * cells * cells / 32 + link_pairs * (rounds + 6) / 32
 
 
-cdef double solve_reduced(Reduced g, Reduced h, double error, double effort, Buffer scratch) except? -1 nogil:
-    """The sum over the walks of two graphs, or NaN if it would be off by more than `error` or take too long."""
+cdef double solve_reduced(Reduced g, Reduced h, double error, double budget, Buffer scratch) except? -1 nogil:
+    """The sum over the walks of two graphs, or NaN if it would be off by more than `error` or over the `budget`."""
     cdef offset_t i, j = 0, rounds = 1, cells = 1
     while not g.remainders[rounds - 1] * h.remainders[rounds - 1] <= error:
         if rounds == g.counts.rounds:
@@ -63,7 +63,7 @@ cdef double solve_reduced(Reduced g, Reduced h, double error, double effort, Buf
         if h.blocks[j].kind == g.blocks[i].kind >= 0:
             spans[i] = Span(cells, h.blocks[j].size)
             cells += g.blocks[i].size * h.blocks[j].size
-    if not is_cheaper(cells, rounds, effort):
+    if rough_cycles(cells, g.counts.links * h.counts.links, rounds) > budget:
         return NAN
 
     cdef offset_t side = padded(cells)

@@ -11,7 +11,8 @@ cdef class Reducer:
 
     cdef const offset_t[::1] state_start, arc_start, port_start, touch_start
     cdef const code_t[::1] heads, kinds, touched, sources, targets
-    cdef const double[::1] weights, poles, inflows, outflows, reaches, peaks, efforts
+    cdef const double[::1] weights, poles, inflows, outflows, reaches, peaks, budgets
+    cdef double partners
     cdef Buffer out, scratch
     cdef offset_t used, work
     # The graph at hand. A row of `rest`, `solved` or `table` has a value for each port, in `sides` vectors.
@@ -26,12 +27,13 @@ cdef class Reducer:
     cdef Bundle[MOST_PORTS * MOST_PORTS] bundles
     cdef Link[2 * MOST_PORTS * MOST_PORTS] links
 
-    def __init__(self, walker, ports, poles, efforts):
+    def __init__(self, walker, ports, poles, budgets, partners):
         self.state_start, self.arc_start, self.heads = walker.state_start, walker.arc_start, walker.heads
         self.port_start, self.touch_start, self.kinds = ports.port_start, ports.touch_start, ports.kinds
         self.touched, self.sources, self.targets = ports.touched, ports.sources, ports.targets
         self.inflows, self.outflows, self.weights = ports.inflows, ports.outflows, ports.common_weights
-        self.reaches, self.peaks, self.poles, self.efforts = ports.reaches, ports.peaks, poles, efforts
+        self.reaches, self.peaks, self.poles = ports.reaches, ports.peaks, poles
+        self.budgets, self.partners = budgets, partners
         self.out, self.scratch = Buffer(), Buffer()
 
     def reduce(self, graphs):
@@ -47,7 +49,7 @@ cdef class Reducer:
         return self.out.array(np.uint8, self.used), sizes.base
 
     cdef bint admit(self, offset_t graph) noexcept nogil:
-        """Turns to a graph and finds its blocks. It is admitted if it gains with a partner of half its ports."""
+        """Turns to a graph and finds its blocks. It is admitted if its pairs would save what reducing it costs."""
         self.graph, self.size = graph, self.state_start[graph + 1] - self.state_start[graph]
         self.ports = self.port_start[graph + 1] - self.port_start[graph]
         if not 0 < self.size <= MOST_STATES or self.ports > MOST_PORTS:
@@ -63,7 +65,10 @@ cdef class Reducer:
             self.blocks[self.counts.blocks - 1].size += 1
         for i in range(self.counts.blocks):
             cells += self.blocks[i].size * self.blocks[i].size
-        return is_cheaper(cells / 4.0, self.counts.rounds, self.efforts[graph] ** 2)
+        cdef double pair = rough_cycles(cells / 2.0, self.ports ** 4 / 8.0, self.counts.rounds)
+        cdef double dividing = self.size * (self.size + self.ports) / 8.0 if self.poles[1] else 0
+        cdef double reducing = self.poles.shape[0] * self.size * (4 * self.ports + dividing)
+        return (self.budgets[graph] ** 2 - pair) * self.partners > reducing
 
     cdef int expand(self) except -1 nogil:
         cdef offset_t height = padded(self.size), sides = padded(self.ports) // 4, terms = self.poles.shape[0]

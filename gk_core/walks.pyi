@@ -9,7 +9,7 @@ class Solver(PairSolver):
         self,
         rows: Any,
         columns: Any,
-        reduced: tuple[tuple[Array, Offsets] | None, tuple[Array, Offsets] | None],
+        reduced: tuple[Any, Any],
         norms: tuple[Floats | None, Floats | None],
         kernels: tuple[Similarity | None, Similarity | None],
         length: int | None,
@@ -20,5 +20,5 @@ class Solver(PairSolver):
     def gain(self, graph: int, most_steps: int) -> float: ...
 
 class Reducer:
-    def __init__(self, walker: Any, ports: Any, poles: Floats, efforts: Floats) -> None: ...
+    def __init__(self, walker: Any, ports: Any, poles: Floats, budgets: Floats, partners: float) -> None: ...
     def reduce(self, graphs: slice) -> tuple[Array, Offsets]: ...

@@ -20,10 +20,10 @@ cdef enum:
 cdef class Solver(PairSolver):
     """Compares graphs of `rows` with graphs of `columns`, for one thread.
 
-    Each side has the `records` and `starts` of `automaton.lay_out`, and four numbers for each graph. For two
+    Each side has the `records` and `starts` of `automaton.lay_out`, and three numbers for each graph. For two
     graphs, the `gains` multiply to the gain of their product graph; the `reaches` to the most that a residual of 1
-    in every cell adds to the sum; the `floors` to the least stop weight, or 0 if a term may be negative; and the
-    `efforts` to the rough cycles of a solve. Each side may also be `reduced` to its ports.
+    in every cell adds to the sum; and the `floors` to the least stop weight, or 0 if a term may be negative.
+    The diagonal records the `steps` of each graph. Both sides may also be `reduced` to their ports, or neither.
     """
 
     cdef const unsigned char[::1] row_records, column_records
@@ -32,7 +32,8 @@ cdef class Solver(PairSolver):
     cdef const double[::1] row_norms, column_norms
     cdef const unsigned char[::1] row_reduced, column_reduced
     cdef const offset_t[::1] row_reduced_starts, column_reduced_starts
-    cdef const double[::1] row_efforts, column_efforts
+    cdef const double[::1] row_budgets, column_budgets
+    cdef double[::1] steps
     cdef Product product
     cdef offset_t length, work
     cdef bint exponential
@@ -46,16 +47,19 @@ cdef class Solver(PairSolver):
         self.column_records, self.column_starts = columns.records, columns.starts
         self.row_gains, self.row_reaches, self.row_floors = rows.gains, rows.reaches, rows.floors
         self.column_gains, self.column_reaches, self.column_floors = columns.gains, columns.reaches, columns.floors
-        self.row_efforts, self.column_efforts = rows.efforts, columns.efforts
-        self.row_reduced, self.row_reduced_starts = reduced[0] or (None, None)
-        self.column_reduced, self.column_reduced_starts = reduced[1] or (None, None)
+        self.row_reduced, self.row_reduced_starts, self.row_budgets = reduced[0] or (None,) * 3
+        self.column_reduced, self.column_reduced_starts, self.column_budgets = reduced[1] or (None,) * 3
+        self.steps = rows.steps if self.row_norms is None else None
         self.product = Product(*kernels)
         self.length, self.exponential, self.tol = UNBOUNDED if length is None else length, exponential, tol
 
     cdef double pair(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
         cdef double value, scale = 0
         if self.row_norms is None:
-            return self.solve(row, column, scale)
+            self.steps[row] = -self.work
+            value = self.solve(row, column, scale)
+            self.steps[row] += self.work
+            return value
         scale = self.row_norms[row] * self.column_norms[column]
         value = self.through_ports(row, column, scale) if scale > 0 else 0
         if value != value:
@@ -74,7 +78,7 @@ cdef class Solver(PairSolver):
         return solve_reduced(
             view_reduced(&self.row_reduced[self.row_reduced_starts[row]]),
             view_reduced(&self.column_reduced[self.column_reduced_starts[column]]),
-            self.tol * scale, self.row_efforts[row] * self.column_efforts[column], self.product.scratch,
+            self.tol * scale, self.row_budgets[row] * self.column_budgets[column], self.product.scratch,
         )
 
     def by_node(self, offset_t height, offset_t width):

@@ -21,6 +21,7 @@ def reduce_every_set(monkeypatch):
     monkeypatch.setattr(prepared.Walks, "_spell", lambda *arguments: None)
     monkeypatch.setattr(prepared, "_FEWEST_GRAPHS_REDUCED", 0)
     monkeypatch.setattr(ports, "_LEAST_SHARE", 0)
+    monkeypatch.setattr(ports, "_CYCLES_A_STEP", 1e6)
 
 
 @pytest.mark.parametrize(
@@ -58,8 +59,10 @@ def test_the_tolerance_is_met(kernel, tol, directed):
 def test_molecules_take_this_path(monkeypatch, tottering):
     kernel, molecules = (
         gk.MarginalizedWalk(tottering=tottering, edge_labels=False, n_jobs=2),
-        gk.synthetic_molecules(50, 16),
+        gk.synthetic_molecules(120, 16),
     )
+    if tottering:
+        monkeypatch.undo()  # here the path pays, so it must be taken by default
     monkeypatch.setattr(ports, "_STATES_A_TASK", 100)
     reduced = kernel(molecules)
     monkeypatch.setattr(prepared, "_FEWEST_GRAPHS_REDUCED", 1000)

@@ -10,6 +10,7 @@ from gk.kernels.walks.walker import Spelling, Walker
 from gk_core import vectorised
 from gk_core.arrays import Array, Codes, Floats, Offsets
 
+_CYCLES_A_STEP = 0.75
 _LEAST_SHARE = 0.5
 _MOST_TERMS = 96
 _STATES_A_TASK = 4000
@@ -39,6 +40,14 @@ class Expansion(NamedTuple):
             poles.append(places[remainder.argmax()] if real else 0.0)
             remainder *= abs(places - poles[-1]) / (1 - poles[-1] * places)
         return cls(int(counts.argmax()), np.array(poles))
+
+
+class Reduced(NamedTuple):
+    """The `budgets` of two graphs multiply to the rough cycles of iterating on their product."""
+
+    records: Array
+    starts: Offsets  # -1 for a graph that gains nothing
+    budgets: Floats
 
 
 class Ports(NamedTuple):
@@ -92,15 +101,18 @@ class Ports(NamedTuple):
             walker.by_graph(np.maximum, walker.stop) * gains,
         )
 
-    def reduce(self, walker: Walker, poles: Floats, efforts: Floats, workers: Workers) -> tuple[Array, Offsets]:
-        """The records of all graphs as bytes, and where each starts; -1 for a graph that gains nothing."""
-        runs = segments.batches(walker.sizes, _STATES_A_TASK)
-        parts = workers.map(
-            "Walks", lambda run: vectorised.walks.Reducer(walker, self, poles, efforts).reduce(run), runs
-        )
+    def reduce(self, walker: Walker, poles: Floats, steps: Floats, partners: float, workers: Workers) -> Reduced:
+        """`steps` is what iterating took for each graph with itself. Each graph will meet so many `partners`."""
+        budgets = np.sqrt(_CYCLES_A_STEP * steps)
+
+        def reduce_run(run: slice) -> tuple[Array, Offsets]:
+            return vectorised.walks.Reducer(walker, self, poles, budgets, partners).reduce(run)
+
+        parts = workers.map("Walks", reduce_run, segments.batches(walker.sizes, _STATES_A_TASK))
         sizes = np.concatenate([sizes for _, sizes in parts])
         starts = segments.starts_of(sizes)
         # Vectors load faster if they do not straddle cache lines.
         records = np.empty(starts[-1] + 32, np.uint8)
         records = records[-records.ctypes.data % 32 :][: starts[-1]]
-        return np.concatenate([part for part, _ in parts], out=records), np.where(sizes > 0, starts[:-1], -1)
+        np.concatenate([part for part, _ in parts], out=records)
+        return Reduced(records, np.where(sizes > 0, starts[:-1], -1), budgets)

@@ -15,7 +15,7 @@ from gk.engine.workers import Workers
 from gk.graphs import GraphSet
 from gk.kernels.likeness import Likeness
 from gk.kernels.refinement import number_rows, stable_colours
-from gk.kernels.walks.ports import Expansion, Ports
+from gk.kernels.walks.ports import Expansion, Ports, Reduced
 from gk.kernels.walks.walker import Series, Spelling, Walker
 from gk_core import automaton
 from gk_core.arrays import Array, Codes, Floats, Offsets
@@ -39,6 +39,7 @@ class Layout(NamedTuple):
     reaches: Floats
     floors: Floats
     efforts: Floats
+    steps: Floats
 
 
 class Walks(Prepared):
@@ -184,7 +185,7 @@ class Walks(Prepared):
 
     @cached_property
     def expansion(self) -> Expansion | None:
-        if self.graded or not self.series.may_diverge or not self._bounded_without_labels:
+        if self.graded or self.features is not None or not self.series.may_diverge or not self._bounded_without_labels:
             return None
         if self.reference:
             return self.reference.expansion
@@ -194,11 +195,12 @@ class Walks(Prepared):
         return Expansion.choose(self.walker, self.spelling.moves, self.series.allowed_error / gain / gain)
 
     @cached_property
-    def reduced(self) -> tuple[Array, Offsets] | None:
+    def reduced(self) -> Reduced | None:
         if self.expansion is None or not len(self.graphs):
             return None
         ports = Ports.of(self.walker, self.spelling, self.expansion.letter, self.colours, self.layout.gains)
-        return ports.reduce(self.walker, self.expansion.poles, self.layout.efforts, self._workers)
+        partners = len(self.reference.graphs) if self.reference else len(self.graphs) / 2
+        return ports.reduce(self.walker, self.expansion.poles, self.layout.steps, partners, self._workers)
 
     @cached_property
     def layout(self) -> Layout:
@@ -217,10 +219,12 @@ class Walks(Prepared):
             largest = self.graphs.describe_graph(needs.argmax())
             require_memory(needs.max(), f"The product of {largest} with itself", "Use max_length, or smaller graphs.")
         reaches = walker.by_graph(np.add, walker.start) * shrinkage * np.sqrt(self._node_peaks)
-        gains = np.sqrt(self._gains)
+        gains, efforts = np.sqrt(self._gains), np.sqrt(40 * cells)
         floors = walker.by_graph(np.minimum, walker.stop) / np.maximum(shrinkage, 1e-150)
         floors *= not (self.nodes.signed or self.edges.signed)
-        return Layout(records, starts, gains, np.maximum(reaches, 1e-150) * gains, floors, np.sqrt(40 * cells))
+        return Layout(
+            records, starts, gains, np.maximum(reaches, 1e-150) * gains, floors, efforts, np.zeros(len(cells))
+        )
 
     def _bound_with_labels(self, diverges: Callable[[int], ValueError], most_steps: int) -> None:
         """Labels can stop walks that would otherwise multiply too fast."""
@@ -237,7 +241,7 @@ class Walks(Prepared):
     def _tiles(self, columns: Self, evaluated: bool = False) -> PairTiles:
         kernels = self.nodes.against(columns.nodes), self.edges.against(columns.edges)
         norms = (np.sqrt(abs(side.self_values)) if evaluated else None for side in (self, columns))
-        reduced = (self.reduced, columns.reduced) if evaluated else (None, None)
+        reduced = (self.reduced, columns.reduced) if evaluated and self.reduced else (None, None)
         settings = self.series.max_length, self.series.exponential, self.series.allowed_error
         arguments = self.layout, columns.layout, reduced, tuple(norms), kernels, *settings
         efforts = self.layout.efforts, columns.layout.efforts
