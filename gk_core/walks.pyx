@@ -23,7 +23,7 @@ cdef class Solver(PairSolver):
     Each side has the `records` and `starts` of `automaton.lay_out`, and three numbers for each graph. For two
     graphs, the `gains` multiply to the gain of their product graph; the `reaches` to the most that a residual of 1
     in every cell adds to the sum; and the `floors` to the least stop weight, or 0 if a term may be negative.
-    The diagonal records the `steps` of each graph. Both sides may also be `reduced` to their ports, or neither.
+    The diagonal records the `steps` of each graph. The columns may be `reduced` to their ports, and then the rows too.
     """
 
     cdef const unsigned char[::1] row_records, column_records

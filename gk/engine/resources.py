@@ -40,9 +40,13 @@ def free_memory() -> int:
     return int(free)
 
 
+def fits(size: float) -> bool:
+    return size <= _ALWAYS_FITS or size <= free_memory()
+
+
 def require_memory(size: float, what: str, way_out: str) -> None:
-    if size > _ALWAYS_FITS and size > (free := free_memory()):
-        raise MemoryError(f"{what} needs {size / 1e9:,.1f} GB, but {free / 1e9:,.1f} GB is free. {way_out}")
+    if not fits(size):
+        raise MemoryError(f"{what} needs {size / 1e9:,.1f} GB, but {free_memory() / 1e9:,.1f} GB is free. {way_out}")
 
 
 def allocate(shape: tuple[int, int], dtype: DTypeLike) -> Array:

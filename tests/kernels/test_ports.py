@@ -76,3 +76,13 @@ def test_a_query_that_the_fitted_poles_do_not_suit():
     queries = [labelled(nx.complete_graph(6), "CCCCCO"), labelled(nx.cycle_graph(600), "CCO" * 200), path("SS")]
     want = [[solved_directly(kernel, g, h) for h in train] for g in queries]
     np.testing.assert_allclose(clone(kernel).fit(train).transform(queries), want, rtol=1e-6)
+
+
+@pytest.mark.parametrize("room", [(False, True), (True, False)])
+def test_a_side_that_does_not_fit_in_memory_is_iterated_on(monkeypatch, room):
+    kernel, molecules = gk.MarginalizedWalk(), gk.synthetic_molecules(5, 8)
+    want = kernel(molecules)
+    monkeypatch.setattr(prepared, "fits", lambda size: room[0])
+    kernel.fit(molecules)
+    monkeypatch.setattr(prepared, "fits", lambda size: room[1])
+    assert_close(kernel, kernel.transform(molecules), want, scale_of(want))

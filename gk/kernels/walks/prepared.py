@@ -9,7 +9,7 @@ import numpy as np
 from gk import segments
 from gk.engine.features import Features
 from gk.engine.pairs import PairTiles
-from gk.engine.resources import free_memory, require_memory
+from gk.engine.resources import fits, free_memory, require_memory
 from gk.engine.scheduler import Prepared, TileSource
 from gk.engine.workers import Workers
 from gk.graphs import GraphSet
@@ -26,6 +26,7 @@ from gk_core.vocabulary import Vocabulary
 _LONGEST_SPELT = 5000
 _FEWEST_STATES_SPELT = 200
 _FEWEST_GRAPHS_REDUCED = 40
+_MOST_BYTES_A_TERM = 128  # for each state of a reduced graph
 _MOST_FEATURES = 30_000_000  # about 1 GB with their index; more only for many graphs
 _MOST_STEPS_FOR_GAIN = 20_000
 
@@ -198,9 +199,12 @@ class Walks(Prepared):
     def reduced(self) -> Reduced | None:
         if self.expansion is None or not len(self.graphs):
             return None
-        ports = Ports.of(self.walker, self.spelling, self.expansion.letter, self.colours, self.layout.gains)
+        walker, (letter, poles) = self.walker, self.expansion
         partners = len(self.reference.graphs) if self.reference else len(self.graphs) / 2
-        return ports.reduce(self.walker, self.expansion.poles, self.layout.steps, partners, self._workers)
+        if not fits(_MOST_BYTES_A_TERM * len(walker.nodes) * len(poles)):
+            return None  # iterating is slower, but needs none of it
+        ports = Ports.of(walker, self.spelling, letter, self.colours, self.layout.gains)
+        return ports.reduce(walker, poles, self.layout.steps, partners, self._workers)
 
     @cached_property
     def layout(self) -> Layout:
@@ -241,7 +245,7 @@ class Walks(Prepared):
     def _tiles(self, columns: Self, evaluated: bool = False) -> PairTiles:
         kernels = self.nodes.against(columns.nodes), self.edges.against(columns.edges)
         norms = (np.sqrt(abs(side.self_values)) if evaluated else None for side in (self, columns))
-        reduced = (self.reduced, columns.reduced) if evaluated and self.reduced else (None, None)
+        reduced = (self.reduced, columns.reduced) if evaluated and columns.reduced else (None, None)
         settings = self.series.max_length, self.series.exponential, self.series.allowed_error
         arguments = self.layout, columns.layout, reduced, tuple(norms), kernels, *settings
         efforts = self.layout.efforts, columns.layout.efforts
