@@ -11,7 +11,7 @@ from argparse import ArgumentParser, Namespace
 import gk
 from gk import output
 from gk.cli import classes, inputs, options
-from gk.cli.expressions import parse_values
+from gk.cli.expressions import named_arguments, parse_values
 from gk.graphs.attributes import missing
 from gk.learn.targets import is_real
 
@@ -36,7 +36,7 @@ def run(arguments: Namespace) -> None:
         graphs, targets = graphs[~unknown], targets[~unknown]
     grid = {name: parse_values(text) for name, text in map(options.split_setting, arguments.grid)}
     regression = arguments.task == "regression" or (not arguments.task and is_real(targets))
-    if regression and not options.states_normalize(arguments, kernel):
+    if regression and "normalize" not in (*options.params_from(arguments), *named_arguments(arguments.kernel)):
         # Many quantities grow with the size of a graph, which normalising hides.
         grid.setdefault("normalize", [False, True])
     settings = {"folds": arguments.folds, "repeats": arguments.repeats, "task": arguments.task}

@@ -20,8 +20,7 @@ def parse_kernel(text: str, by_name: Mapping[str, type]) -> Any:
     kinds = {simplified(name): kind for name, kind in by_name.items()}
     kinds |= {alias: kinds[name] for alias, name in _ALIASES.items() if name in kinds}
     try:
-        tree = ast.parse(_QUOTED_OR_HYPHEN.sub(lambda found: found[1] or "_", text.strip()), mode="eval")
-        kernel = _build(tree.body, kinds | _BASE_KERNELS)
+        kernel = _build(_kernel_tree(text), kinds | _BASE_KERNELS)
     except (_Unknown, SyntaxError):
         kernel = None
     if not hasattr(kernel, "normalize"):
@@ -30,6 +29,11 @@ def parse_kernel(text: str, by_name: Mapping[str, type]) -> Any:
             "They may take arguments, and be weighted, added and multiplied."
         )
     return kernel
+
+
+def named_arguments(text: str) -> list[str | None]:
+    """The parameters that the text of a kernel sets by name on the whole, and not on a part of it."""
+    return [keyword.arg for keyword in getattr(_kernel_tree(text), "keywords", ())]
 
 
 def parse_value(text: str) -> Any:
@@ -50,6 +54,10 @@ def parse_values(text: str) -> list[Any]:
 
 class _Unknown(Exception):
     """The text is not made of what is understood here."""
+
+
+def _kernel_tree(text: str) -> ast.expr:
+    return ast.parse(_QUOTED_OR_HYPHEN.sub(lambda found: found[1] or "_", text.strip()), mode="eval").body
 
 
 def _build(node: ast.expr, kinds: Mapping[str, type]) -> Any:

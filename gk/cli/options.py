@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from gk.cli.expressions import parse_kernel, parse_value
+from gk.cli.expressions import named_arguments, parse_kernel, parse_value
 from gk.kernels import BY_NAME, Kernel
 from gk.parameters import defaults
 
@@ -55,15 +55,9 @@ def params_from(arguments: Namespace, by_name: Mapping[str, type] = BY_NAME) -> 
 
 def kernel_from(arguments: Namespace) -> Kernel:
     kernel: Kernel = parse_kernel(arguments.kernel, BY_NAME)
-    if not states_normalize(arguments, kernel):
-        kernel.normalize = arguments.normalize
-    return kernel.set_params(**{"n_jobs": arguments.jobs} | params_from(arguments))
-
-
-def states_normalize(arguments: Namespace, kernel: Kernel) -> bool:
-    """Whether the user has said if the whole kernel, and not a part of it, is normalised."""
-    is_single = not any(isinstance(value, Kernel) for value in kernel.get_params(deep=False).values())
-    return "normalize" in params_from(arguments) or (is_single and "normalize" in arguments.kernel)
+    usual = {"normalize": arguments.normalize, "n_jobs": arguments.jobs}
+    unset = {name: value for name, value in usual.items() if name not in named_arguments(arguments.kernel)}
+    return kernel.set_params(**unset | params_from(arguments))
 
 
 def split_setting(setting: str) -> tuple[str, str]:

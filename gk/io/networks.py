@@ -19,22 +19,19 @@ _GML_OPENING = re.compile(r'"[^"]*"|#.*|(\bgraph\s*\[)')
 def read_gml(file: Entry, request: Request) -> Iterator[Listed]:
     # Files often repeat edges without declaring a multigraph, which NetworkX refuses.
     text = _GML_OPENING.sub(lambda found: found[0] + (" multigraph 1 " if found[1] else ""), read_text(file))
-    graph = from_parsed(require("networkx").parse_gml(text, label=None), str(file))
-    named = _named_by_labels(graph)
-    # Distinct words may be true labels too, as in a small molecule.
-    yield named if any(isinstance(node, str) and node[:1] != "(" for node in named.nodes) else without_echoed_ids(named)
+    yield _named_by_labels(without_echoed_ids(from_parsed(require("networkx").parse_gml(text, label=None), str(file))))
 
 
 def _named_by_labels(graph: Listed) -> Listed:
     """NetworkX writes a node's position as its id, and its name, always quoted, as its label."""
-    labels = [data.get("label") for data in graph.nodes.values()]
-    if list(graph.nodes) != list(range(len(labels))) or not all(isinstance(label, str) for label in labels):
+    name_of = {node: id_of(data["label"]) for node, data in graph.nodes.items() if isinstance(data.get("label"), str)}
+    if list(name_of) != list(range(len(graph.nodes))) or len(set(name_of.values())) < len(name_of):
         return graph
-    names = [id_of(str(label)) for label in labels]
-    if len(set(names)) == len(names):
-        graph.nodes = dict(zip(names, graph.nodes.values(), strict=True))
-        graph.edges = [(names[u], names[v], data) for u, v, data in graph.edges]  # type: ignore[call-overload]
-    return graph
+    graph.nodes = {name_of[node]: data for node, data in graph.nodes.items()}
+    graph.edges = [(name_of[u], name_of[v], data) for u, v, data in graph.edges]
+    # Numbers and tuples can only be names. Distinct words may be true labels too, as in a small molecule.
+    are_words = any(isinstance(name, str) and not name.startswith("(") for name in graph.nodes)
+    return graph if are_words else without_echoed_ids(graph)
 
 
 def read_graph6(file: Entry, request: Request) -> Iterator[Listed]:

@@ -40,6 +40,7 @@ def test_values_for_a_grid():
     ("text", "kernel"),
     [
         ("wl(normalize=true)", gk.WeisfeilerLehman(normalize=True)),
+        ("wl-framework(sp, normalize=true)", gk.WLFramework(normalize=True)),
         ("2*wl(normalize=true) + sp", 2 * gk.WeisfeilerLehman(normalize=True) + gk.ShortestPath()),
     ],
 )

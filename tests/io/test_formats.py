@@ -179,7 +179,11 @@ def test_an_exponent_without_a_sign_is_a_number_among_numbers(read):
         read("m.csv", "smiles,y\nC,>100\nN,2\n")
 
 
-@pytest.mark.parametrize(("nodes", "labelled"), [([2, 0, 7], False), (["H", "C", "N"], True)])
+@pytest.mark.parametrize(("nodes", "labelled"), [([2, 0, 7], False), (["H", "C", "N"], True), ([0, 1], False)])
 def test_gml_from_networkx_keeps_the_names_of_nodes(read, nodes, labelled):
     graphs = read("g.gml", "\n".join(nx.generate_gml(nx.path_graph(nodes))))
     assert (graphs.node_names.tolist(), graphs.node_labels.present) == (nodes, labelled)
+
+
+def test_gml_labels_that_repeat_text_ids_count_as_none(read):
+    assert not read("g.gml", 'graph [ node [ id "a" label "a" ] node [ id "b" label "b" ] ]').node_labels.present

@@ -32,7 +32,7 @@ _MOST_STEPS_FOR_GAIN = 20_000
 
 
 class Layout(NamedTuple):
-    """Graphs as `gk_core.walks.Solver` reads them."""
+    """Graphs as `gk_core.walks.Solver` reads them. The `efforts` of two multiply to a guess at their cycles."""
 
     records: Array
     starts: Offsets
@@ -131,9 +131,7 @@ class Walks(Prepared):
         (first_letters, letters, alphabet), words = self.spelling, Vocabulary(known.vocabulary[1] if known else None)
 
         # Rough cycles of the solver for each graph with an average partner.
-        matching = (
-            (np.bincount(self._kind_of_state) ** 2.0).sum() / max(len(walker.nodes), 1) / max(len(walker.sizes), 1)
-        )
+        matching = (np.bincount(self._kind_of_state) ** 2.0).sum() / max(len(walker.nodes) * len(walker.sizes), 1)
         cycles = 1000 + 3 * (2 + min(length, 10)) * matching * walker.sizes
         shares = np.minimum(np.cumsum(cycles) / max(cycles.sum(), 1) + max(0.01, 3 / (len(cycles) + 1)) + forced, 1)
         most = free_memory() / 100 if forced else min(cycles.sum() / 2, max(_MOST_FEATURES, 2000 * len(cycles)))
@@ -226,9 +224,8 @@ class Walks(Prepared):
         gains, efforts = np.sqrt(self._gains), np.sqrt(40 * cells)
         floors = walker.by_graph(np.minimum, walker.stop) / np.maximum(shrinkage, 1e-150)
         floors *= not (self.nodes.signed or self.edges.signed)
-        return Layout(
-            records, starts, gains, np.maximum(reaches, 1e-150) * gains, floors, efforts, np.zeros(len(cells))
-        )
+        reaches = np.maximum(reaches, 1e-150) * gains
+        return Layout(records, starts, gains, reaches, floors, efforts, steps=np.zeros(len(cells)))
 
     def _bound_with_labels(self, diverges: Callable[[int], ValueError], most_steps: int) -> None:
         """Labels can stop walks that would otherwise multiply too fast."""
