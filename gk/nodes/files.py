@@ -13,7 +13,7 @@ import scipy.sparse as sp
 import gk.io
 from gk.graphs.attributes import WhereKnown
 from gk.graphs.from_frames import find_ends
-from gk.io.cells import targets_in
+from gk.io.cells import number_or_id, targets_in
 from gk.io.files import read_text
 from gk.io.tables import Table
 from gk.nodes.network import Network
@@ -183,7 +183,10 @@ def _assemble(documents: _Documents, pairs: list[tuple[str, str]], direction: st
         if not name or place.setdefault(name, index) != index:
             fault = f"the id {name!r} is also on line {documents.lines[place[name]]}" if name else "the id is blank"
             raise ValueError(f"In {describe(index)}: {fault}. Give each its own id.")
-    known = np.array([(place[a], place[b]) for a, b in pairs if a in place and b in place], int).reshape(-1, 2)
+    spelt = {name: str(number_or_id(name)) for pair in pairs for name in pair if name not in place}
+    place_of = place | {name: place[whole] for name, whole in spelt.items() if whole in place}
+    known = np.array([(place_of[a], place_of[b]) for a, b in pairs if a in place_of and b in place_of], int)
+    known = known.reshape(-1, 2)
     if pairs and not len(known):
         raise ValueError(
             f"No link joins two documents: one is {pairs[0]}, but ids in {documents.source} look like "
@@ -196,7 +199,7 @@ def _assemble(documents: _Documents, pairs: list[tuple[str, str]], direction: st
     network.from_file = True
     network.notes.append(f"links read {direction}")
     if len(known) < len(pairs):
-        unknown = Counter(name for pair in pairs for name in pair if name not in place)
+        unknown = Counter(name for pair in pairs for name in pair if name not in place_of)
         examples = ", ".join(repr(name) for name, _ in unknown.most_common(3))
         network.notes.append(f"{len(pairs) - len(known):,} links to unknown ids left out (such as {examples})")
         warnings.warn(network.notes[-1], stacklevel=3)

@@ -23,8 +23,8 @@ class Network:
         Term frequencies, or any real features.
     texts : list of str, or mapping by name, optional
         Raw text. Its words are counted, in place of `features`.
-    targets : array, optional
-        The classes. For a NetworkX graph, this and `texts` may also name a node attribute.
+    targets : array, or mapping by name, optional
+        The classes. For a NetworkX graph, this, `features` and `texts` may also name a node attribute.
     names : array, optional
         The documents' ids; by default the graph's nodes, or their positions.
     weighted : bool
@@ -48,21 +48,21 @@ class Network:
         weighted: bool = False,
     ) -> None:
         if hasattr(adjacency, "is_multigraph"):
-            texts, targets = (_attribute(adjacency, given) for given in (texts, targets))
+            features, texts, targets = (_attribute(adjacency, given) for given in (features, texts, targets))
+        if any(isinstance(given, str) for given in (features, texts, targets)):
+            raise TypeError("Only a NetworkX graph's attributes can be named. Give a list with a value for each node.")
         if not sp.issparse(adjacency):
             adjacency, own_names = _from_graph(adjacency, weighted)
             names = own_names if names is None else names
         self.adjacency = _links(adjacency, weighted)
         self.names: Array = np.arange(len(self)) if names is None else self._by_document("names", names)
         self.targets: Array | None = None if targets is None else self._by_document("targets", targets)
-        if isinstance(texts, str):
-            raise TypeError("texts can name an attribute only of a NetworkX graph. Give a list with each node's text.")
-        if isinstance(texts, Mapping):
-            texts = [texts.get(name, "") for name in self.names.tolist()]
         if texts is not None and features is not None:
             raise ValueError("Give features or texts, not both.")
         if texts is not None:
-            features = _count_words(self._by_document("texts", list(texts), object))
+            features = _count_words(
+                self._by_document("texts", texts if isinstance(texts, Mapping) else list(texts), object)
+            )
         self.features: Any = None if features is None else self._features(features)
         self.notes: list[str] = []
 
@@ -84,6 +84,10 @@ class Network:
         return self.adjacency.maximum(self.reversed_links)
 
     def _by_document(self, name: str, values: Any, dtype: Any = None) -> Array:
+        if isinstance(values, Mapping) and name != "names":
+            if strangers := values.keys() - set(self.names.tolist()):
+                raise ValueError(f"{name} has the key {strangers.pop()!r}, which names no document. Use their ids.")
+            values = [values.get(document) for document in self.names.tolist()]
         array = np.asarray(values, dtype)
         if array.dtype.kind == "U" and not isinstance(values, np.ndarray):
             # NumPy would turn the numbers in a mixed list into text.

@@ -103,5 +103,8 @@ def test_a_chosen_kernel_leaves_no_linked_node_unknown(monkeypatch):
 
 
 def test_texts_by_name():
-    network = nodes.Network(nx.path_graph(["aa", "bb"]), texts={"bb": "red fish"})
+    network = nodes.Network(nx.path_graph(["aa", "bb"]), texts={"bb": "red fish"}, targets={"aa": "x"})
+    assert network.targets.tolist() == ["x", None]
+    with pytest.raises(ValueError, match="key '0', which names no document"):
+        nodes.Network(nx.path_graph(2), texts={"0": "red"})
     assert nodes.Text()(network, rows=1).tolist() == [[0, 2]]

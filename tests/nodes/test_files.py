@@ -72,7 +72,7 @@ def test_a_graph_file_with_some_classes_and_an_edge_list(tmp_path):
 
 @pytest.mark.parametrize("header", [",u,v", ",a,b", ",source_id,target_id", "row,citing_paper_id,cited_paper_id"])
 def test_row_numbers_are_not_ids(tmp_path, header):
-    write(tmp_path, docs_csv="id,text\n0,red\n1,fish\n2,cars\n", links_csv=f"{header}\n0,2,1\n")
+    write(tmp_path, docs_csv="id,text\n0,red\n1,fish\n2,cars\n", links_csv=f"{header}\n0,2,1.0\n")
     assert dict(nodes.read(tmp_path / "docs.csv", tmp_path / "links.csv").adjacency.todok().items()) == {(2, 1): 1}
 
 
