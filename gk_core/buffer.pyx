@@ -20,6 +20,15 @@ cdef extern from * nogil:
     void gk_ask_for_huge_pages(void* start, size_t size)
 
 
+cdef object guard = lambda size: None
+
+
+def set_guard(function):
+    """The system grants more than it has and kills later, so `function` may refuse each large size by raising."""
+    global guard
+    guard = function
+
+
 @cython.final
 cdef class Buffer:
     def __dealloc__(self):
@@ -33,6 +42,9 @@ cdef class Buffer:
         if size < self.capacity:
             return self.data
         size = max(size + 64, self.capacity + self.capacity // 2)
+        if size >> 26:
+            with gil:
+                guard(size)
         cdef void* moved = realloc(self.data, size)
         if moved == NULL:
             with gil:

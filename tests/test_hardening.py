@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -20,6 +21,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import gk
+from gk.engine import resources
 from gk.engine.workers import Workers
 from gk.kernels import BY_NAME
 
@@ -140,3 +142,11 @@ def test_a_job_past_a_cap_on_memory_is_refused(job):
     program = f"import resource, gk; resource.setrlimit(resource.RLIMIT_AS, (3 * 10**9,) * 2); {job}"
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=60)
     assert "GB is free" in run.stderr.splitlines()[-1]
+
+
+def test_features_that_outgrow_the_memory_are_refused(monkeypatch):
+    monkeypatch.setattr(resources, "free_memory", lambda: 10**6)
+    graph = nx.path_graph(2500)
+    nx.set_node_attributes(graph, {node: node for node in graph}, "label")
+    with pytest.raises(MemoryError, match=r"A growing table.*coarser kernel"):
+        gk.ShortestPath()(graph)

@@ -10,6 +10,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from gk import segments
+from gk.engine.resources import require_memory
 from gk.engine.scheduler import Prepared, Tile
 from gk_core import sparse
 from gk_core.arrays import Codes, Floats, Offsets, Reals
@@ -85,6 +86,8 @@ class Features(Prepared):
         return place, dense, sparse.transpose(rest, self.width)
 
     def _index(self, least_graphs: int) -> tuple[Codes, Reals, Csr]:
+        size = 20.0 * self.width + 12.0 * len(self.matrix[1])
+        require_memory(size, "The index of the features", "Use fewer or smaller graphs, or a coarser kernel.")
         frequencies = sparse.frequencies(self.matrix[1], self.width)
         frequent = np.flatnonzero(frequencies > max(int(DENSE_SHARE * len(self.self_values)), _FEWEST_FOR_BLAS))
         place = (frequencies >= least_graphs).astype(np.int32) - 2

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import DTypeLike
 
+from gk_core import buffer
 from gk_core.arrays import Array
 
 _CGROUPS = Path("/sys/fs/cgroup")
@@ -78,3 +79,8 @@ def _control_groups() -> list[Path]:
             _, controllers, path = line.split(":", 2)
             groups += [_CGROUPS / controllers / part.relative_to("/") for part in (Path(path), *Path(path).parents)]
     return groups
+
+
+buffer.set_guard(
+    lambda size: require_memory(size, "A growing table", "Use fewer or smaller graphs, or a coarser kernel.")
+)
