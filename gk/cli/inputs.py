@@ -56,7 +56,7 @@ def read(path: str, arguments: Namespace, needs_target: bool = True) -> gk.Graph
 def read_queries(text: str, arguments: Namespace) -> gk.GraphSet:
     """A file, or one molecule as SMILES."""
     # Path.exists raises for text that is too long to be a name.
-    if not is_smiles(text) or os.path.exists(text):  # noqa: PTH110
+    if os.path.exists(text) or not is_smiles(text):  # noqa: PTH110
         return read(text, arguments, needs_target=False)
     options = {name: value for name, value in _options(arguments).items() if name in (*_ATTRIBUTES, "hydrogens")}
     return gk.from_smiles([text], **options)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,11 @@ def number_or_id(cell: str) -> int | str:
     """NumPy and pandas write the id 2 as 2.0 or 2.0e+00 when a column of reals is beside it."""
     value = value_of(cell)
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else id_of(cell)
+
+
+def look_up(cell: str, place: Mapping[str, int]) -> int | None:
+    """The place of an id as it is written, or else of the whole number that it stands for."""
+    return place[cell] if cell in place else place.get(str(number_or_id(cell)))
 
 
 def values_of(cells: Sequence[str], describe: Callable[[int], str]) -> list[Any]:

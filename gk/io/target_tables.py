@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gk.graphs.attributes import missing
-from gk.io.cells import number_or_id, targets_in, value_of
+from gk.io.cells import look_up, targets_in, value_of
 from gk.io.files import Entry
 from gk.io.tables import Table
 from gk.io.targets import USUAL_COLUMNS
@@ -22,18 +22,15 @@ def read_targets(file: Entry, names: Array, what: str, column: str | None) -> Ar
     if len(place) < len(names):
         raise ValueError(f"Some {what}s share an id, so {file} cannot say which it means. Make the ids differ.")
 
-    def find(cell: str) -> int | None:
-        return place.get(cell, place.get(str(number_or_id(cell))))
-
     first, second = table.header[:2]
     like_the_rest = second in table.column(1) or not isinstance(value_of(second), str)
-    if find(first) is not None or (first and like_the_rest and table.find(_IDS) is None):
+    if look_up(first, place) is not None or (first and like_the_rest and table.find(_IDS) is None):
         table = table.headless()
     ids, classes = _columns(table, column)
     labels = targets_in(table.column(classes), table.describe)
     targets: Any = np.full(len(names), None, object)
     for row, (name, label, blank) in enumerate(zip(table.column(ids), labels.tolist(), missing(labels), strict=True)):
-        if (index := find(name)) is None:
+        if (index := look_up(name, place)) is None:
             raise ValueError(f"In {table.describe(row)}: there is no {what} {name!r}. Use the data's own ids.")
         if not blank and targets[index] not in (None, label):
             raise ValueError(f"In {table.describe(row)}: {name!r} already has another class. Keep one.")

@@ -65,14 +65,15 @@ class Combined(Prepared):
         """The features of a sum's parts side by side, in the columns that the reference uses."""
         from scipy.sparse import hstack
 
-        known = [part.features for part in (self.reference or self).parts]
+        reference = self.reference or self
+        known = [part.features for part in reference.parts]
         blocks = [
             part.weight**0.5 * part.features.to_sparse(features.used, part.prepared.divisors_for(part.normalize))
             for part, features in zip(self.parts, known, strict=False)
         ]
         matrix: Any = hstack(blocks, format="csr")
         width = sum(len(features.used) for features in known)
-        return Features((matrix.indptr.astype(np.int64), matrix.indices, matrix.data), width, self, counts=False)
+        return Features((matrix.indptr.astype(np.int64), matrix.indices, matrix.data), width, reference, counts=False)
 
 
 @dataclass

@@ -19,11 +19,14 @@ from gk_core.similarity import Similarity
 ByLabel: TypeAlias = float | Mapping[Any, float]
 
 
-def choices_for(choices: Choices, node_kernel: Any, edge_kernel: Any = None) -> Choices:
-    """Converts the vectors that base kernels read, and no labels that they do not."""
-    nodes, edges = Formula.of(node_kernel, "node_kernel"), Formula.of(edge_kernel, "edge_kernel")
+def choices_for(kernel: Any, choices: Choices) -> Choices:
+    """Converts the vectors that a kernel's base kernels read, and only the labels that they or its parameters do."""
+    nodes, edges = (Formula.of(getattr(kernel, name, None), name) for name in ("node_kernel", "edge_kernel"))
+    node_label = choices.node_label if nodes.reads_labels else None
+    if node_label is None and any(isinstance(value, Mapping) for value in kernel.get_params(deep=False).values()):
+        node_label = AUTO
     return choices._replace(
-        node_label=choices.node_label if nodes.reads_labels else None,
+        node_label=node_label,
         edge_label=choices.edge_label if edges.reads_labels else None,
         node_attrs=AUTO if nodes.reads_vectors else None,
         edge_attrs=AUTO if edges.reads_vectors else None,

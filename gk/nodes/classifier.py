@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import dijkstra
 from gk.engine.workers import Workers, single_threaded_blas
 from gk.learn.ridge import Trial
 from gk.learn.targets import Known
-from gk.nodes.kernels import Diffusion, HubAuthority, NodeKernel, Smoothed, Text, as_network
+from gk.nodes.kernels import Diffusion, HubAuthority, NodeKernel, Smoothed, Text, as_network, check_kernel
 from gk.nodes.network import Network
 from gk.nodes.ridge import ExactRidge, IterativeRidge, Mix, NodeRidge
 from gk.parameters import Parametrised, number
@@ -53,8 +53,7 @@ class NodeClassifier(Parametrised):
     def fit(self, network: Any, y: Any = None, labelled: Any = None) -> Self:
         """`y` is -1 or None where a node is not labelled, or the mask `labelled` says which are."""
         network, workers = as_network(network), Workers(self.n_jobs, progress=False)
-        if self.kernel is not None and not isinstance(self.kernel, NodeKernel):
-            raise TypeError(f"kernel must be one of gk.nodes, such as gk.nodes.Diffusion(), not {self.kernel!r}.")
+        check_kernel(self.kernel)
         # In a file -1 may be a class. Else it can only have been put there to mean "not labelled".
         from_file = network.targets if network.from_file else None
         known = Known.of(network.targets if y is None else y, labelled, len(network), "node", from_file)

@@ -13,7 +13,7 @@ import scipy.sparse as sp
 import gk.io
 from gk.graphs.attributes import WhereKnown
 from gk.graphs.from_frames import find_ends
-from gk.io.cells import number_or_id, targets_in
+from gk.io.cells import look_up, targets_in
 from gk.io.files import read_text
 from gk.io.tables import Table
 from gk.nodes.network import Network
@@ -62,19 +62,16 @@ def read(
     if direction not in (None, *DIRECTIONS):
         raise ValueError(f"direction must be {' or '.join(map(repr, DIRECTIONS))}, not {direction!r}.")
     path = Path(path).expanduser()
-    content = _find_content(path)
-    if not content and links is None and path.is_dir():
-        path, links = _find_tables(path) or (path, None)
-    if content:
+    if content := _find_content(path):
         stem = content.name.partition(".content")[0]
         cites = (
             Path(links) if links else next(content.parent.glob(f"{stem}.cites*"), content.with_name(f"{stem}.cites"))
         )
         documents, pairs = _read_content(content), list(_read_cites(cites))
         direction = direction or DIRECTIONS[stem.lower() in _CITED_FIRST]
-    elif links is not None:
-        documents = _read_documents(Table.read(path), id_column, text_column, target)
-        pairs, by_headings = _read_links(Path(links), set(documents.ids))
+    elif tables := (_find_tables(path) if links is None else (Table.read(path), Table.read(Path(links)))):
+        documents = _read_documents(tables[0], id_column, text_column, target)
+        pairs, by_headings = _read_links(tables[1], set(documents.ids))
         direction = direction or by_headings
     else:
         return _read_graph(path, target, direction)
@@ -151,10 +148,10 @@ def _read_documents(table: Table, id_column: str | None, text_column: Any, targe
     return _Documents(table.source, table.column(ids), table.lines, known, {"texts": content})
 
 
-def _read_links(path: Path, ids: set[str]) -> tuple[list[tuple[str, str]], str]:
-    table = Table.read(path).without_index()
+def _read_links(table: Table, ids: set[str]) -> tuple[list[tuple[str, str]], str]:
+    table = table.without_index()
     if len(table.header) < 2:
-        return list(_read_cites(path)), DIRECTIONS[0]
+        return list(_read_cites(Path(table.source))), DIRECTIONS[0]
     ends = find_ends(table.header)
     # A first row with a known id in it is a link, not a header.
     if ids & set(table.header[:2]) and (ends is None or ids.issuperset(ends)):
@@ -164,11 +161,11 @@ def _read_links(path: Path, ids: set[str]) -> tuple[list[tuple[str, str]], str]:
     return [(row[left], row[right]) for row in table.rows], DIRECTIONS[source > target]
 
 
-def _find_tables(folder: Path) -> tuple[Path, Path] | None:
+def _find_tables(folder: Path) -> tuple[Table, Table] | None:
     """The documents and the links, if a folder holds just these two tables."""
-    tables = {file: Table.read(file) for file in sorted(folder.glob("[!.]*.[ct]sv"))}
-    links = [file for file, table in tables.items() if find_ends(table.header)]
-    documents = [file for file, table in tables.items() if file not in links and table.find(_TEXTS) is not None]
+    tables = [Table.read(file) for file in sorted(folder.glob("[!.]*.[ct]sv"))]
+    links = [table for table in tables if find_ends(table.header)]
+    documents = [table for table in tables if table not in links and table.find(_TEXTS) is not None]
     return (documents[0], links[0]) if len(documents) == len(links) == 1 else None
 
 
@@ -183,10 +180,8 @@ def _assemble(documents: _Documents, pairs: list[tuple[str, str]], direction: st
         if not name or place.setdefault(name, index) != index:
             fault = f"the id {name!r} is also on line {documents.lines[place[name]]}" if name else "the id is blank"
             raise ValueError(f"In {describe(index)}: {fault}. Give each its own id.")
-    spelt = {name: str(number_or_id(name)) for pair in pairs for name in pair if name not in place}
-    place_of = place | {name: place[whole] for name, whole in spelt.items() if whole in place}
-    known = np.array([(place_of[a], place_of[b]) for a, b in pairs if a in place_of and b in place_of], int)
-    known = known.reshape(-1, 2)
+    found = ((look_up(a, place), look_up(b, place)) for a, b in pairs)
+    known = np.array([link for link in found if None not in link], int).reshape(-1, 2)
     if pairs and not len(known):
         raise ValueError(
             f"No link joins two documents: one is {pairs[0]}, but ids in {documents.source} look like "
@@ -199,7 +194,7 @@ def _assemble(documents: _Documents, pairs: list[tuple[str, str]], direction: st
     network.from_file = True
     network.notes.append(f"links read {direction}")
     if len(known) < len(pairs):
-        unknown = Counter(name for pair in pairs for name in pair if name not in place_of)
+        unknown = Counter(name for pair in pairs for name in pair if look_up(name, place) is None)
         examples = ", ".join(repr(name) for name, _ in unknown.most_common(3))
         network.notes.append(f"{len(pairs) - len(known):,} links to unknown ids left out (such as {examples})")
         warnings.warn(network.notes[-1], stacklevel=3)

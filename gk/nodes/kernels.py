@@ -73,6 +73,11 @@ def as_network(network: Any) -> Network:
     return network if isinstance(network, Network) else Network(network)
 
 
+def check_kernel(kernel: Any) -> None:
+    if not isinstance(kernel, NodeKernel | None):
+        raise TypeError(f"kernel must be one of gk.nodes, such as gk.nodes.Diffusion(), not {kernel!r}.")
+
+
 def _exact() -> Precision:
     return Precision(1e-12, np.float64, Workers(progress=False))
 
@@ -214,8 +219,7 @@ class Smoothed(NodeKernel):
 
     def _operator(self, network: Network, precision: Precision) -> Operator:
         alpha = number("alpha", self.alpha, "[0, 1)")
-        if not isinstance(self.kernel, NodeKernel | None):
-            raise TypeError(f"kernel must be one of gk.nodes, such as gk.nodes.Text(), not {self.kernel!r}.")
+        check_kernel(self.kernel)
         inner = (self.kernel or Text(tfidf=True, normalize=True)).bound(network, precision)
         looped = network.undirected.maximum(sp.eye_array(len(network), format="csr"))
         smooth = _spectral(looped, lambda x: (1 - alpha) / (1 - alpha * x), precision)

@@ -57,7 +57,7 @@ class ShortestPath(Kernel):
         self._store(locals())
 
     def _choices(self) -> Choices:
-        return choices_for(super()._choices(), self.node_kernel)
+        return choices_for(self, super()._choices())
 
     def _prepare(self, graphs: GraphSet, reference: Any, workers: Workers) -> Prepared:
         check_weights(graphs)

@@ -1,13 +1,12 @@
 """The subtree-pattern kernel."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from gk.engine.workers import Workers
 from gk.graphs import GraphSet
-from gk.graphs.attributes import AUTO, Choices
+from gk.graphs.attributes import Choices
 from gk.kernels.base import Kernel
 from gk.kernels.likeness import ByLabel, Likeness, by_label, choices_for
 from gk.kernels.states import States
@@ -80,8 +79,7 @@ class SubtreePattern(Kernel):
         self._store(locals())
 
     def _choices(self) -> Choices:
-        choices = choices_for(super()._choices(), self.node_kernel, self.edge_kernel)
-        return choices._replace(node_label=AUTO) if isinstance(self.decay, Mapping) else choices
+        return choices_for(self, super()._choices())
 
     def _prepare(self, graphs: GraphSet, reference: Patterns | None, workers: Workers) -> Patterns:
         nodes = Likeness.of_nodes(self, graphs, reference.nodes if reference else None)

@@ -13,7 +13,7 @@ from gk.engine.features import Features
 from gk.engine.scheduler import Prepared
 from gk.engine.workers import Workers
 from gk.graphs import GraphSet
-from gk.graphs.attributes import AUTO, Choices
+from gk.graphs.attributes import Choices
 from gk.kernels.base import Kernel
 from gk.kernels.checks import check_weights
 from gk.kernels.likeness import ByLabel, Likeness, by_label, choices_for
@@ -51,9 +51,7 @@ class WalkKernel(Kernel):
         )
 
     def _choices(self) -> Choices:
-        choices = choices_for(super()._choices(), self.node_kernel, self.edge_kernel)
-        by_labels = not choices.node_label and any(isinstance(value, Mapping) for value in self.get_params().values())
-        return choices._replace(node_label=AUTO) if by_labels else choices
+        return choices_for(self, super()._choices())
 
     def _likeness(self, graphs: GraphSet, reference: Walks | None = None) -> tuple[Likeness, Likeness]:
         return (
@@ -62,11 +60,12 @@ class WalkKernel(Kernel):
         )
 
     def _walks(self, graphs: GraphSet, reference: Walks | None, exact_nodes: bool = False) -> Walks:
+        weights = graphs.arc_weights
         # One over a weight must be finite.
-        check_weights(graphs, "weight of a step", least=np.where(graphs.arc_weights > 0, 1e-290, 0))
+        check_weights(graphs, "weight of a step", least=np.where(weights > 0, 1e-290, 0))
         states = States.of(graphs, flag("tottering", self.tottering))
-        states = states.only(graphs.arc_weights[states.edges] > 0)
-        weights = graphs.arc_weights[states.edges]
+        states = states.only(weights[states.edges] > 0)
+        weights = weights[states.edges]
         out_weights = segments.reduce(np.add, weights, states.arc_start)
         start, stop, factors = self._weigh(graphs, states, out_weights)
         peaks = segments.reduce(np.maximum, factors, states.state_start).repeat(segments.sizes_of(states.state_start))
