@@ -12,19 +12,19 @@ from gk.graphs.labels import Labels
 from gk.graphs.parsed import join_ids
 from gk.graphs.reading import Reading
 from gk.graphs.selection import named_columns
-from gk_core.common.arrays import Floats
+from gk_core.common.arrays import Array, Floats
 
 if TYPE_CHECKING:
     from gk.graphs.graphset import GraphSet
 
 
 def join(parts: Sequence["GraphSet"]) -> "GraphSet":
-    """The graphs of sets that were read alike. Targets and node names are kept if every set has them."""
+    """The graphs of sets that were read alike. Node names are kept if every set has them."""
     if len(parts) == 1:
         return parts[0]
     counts = {"node": [int(part.node_start[-1]) for part in parts], "edge": [len(part.heads) for part in parts]}
     fields: dict[str, Any] = {}
-    for name in ("directed", "heads", "targets", "names", "node_names"):
+    for name in ("directed", "heads", "names", "node_names"):
         arrays = [getattr(part, name) for part in parts]
         if all(array is not None for array in arrays):
             fields[name] = join_ids(arrays) if name.endswith("names") else np.concatenate(arrays)
@@ -40,6 +40,7 @@ def join(parts: Sequence["GraphSet"]) -> "GraphSet":
     return type(parts[0])(
         segments.starts_of(np.concatenate([part.sizes for part in parts])),
         segments.starts_of(np.concatenate([part.degrees for part in parts])),
+        targets=_join_targets([part.targets for part in parts]),
         graph_columns=join_columns([part.graph_columns for part in parts], list(map(len, parts))),
         reading=_common_reading([part.reading for part in parts if len(part)] or [parts[0].reading]),
         skipped=tuple(
@@ -60,6 +61,13 @@ def _common_reading(readings: Sequence[Reading]) -> Reading:
         molecules = options[0]._replace(attributes=shared)
     mirrored, recorded = any(r.mirrored for r in readings), all(r.recorded for r in readings)
     return first._replace(molecules=molecules, mirrored=mirrored, recorded=recorded)
+
+
+def _join_targets(arrays: Sequence[Any]) -> Array | None:
+    """None unless every set has equally many for each graph. Numbers stay numbers beside text."""
+    if any(array is None or array.shape[1:] != arrays[0].shape[1:] for array in arrays):
+        return None
+    return np.concatenate(arrays) if all(array.dtype.kind in "biuf" for array in arrays) else join_ids(arrays)
 
 
 def _join_vectors(parts: Sequence["GraphSet"], name: str, counts: Sequence[int]) -> Floats | None:

@@ -109,3 +109,9 @@ def test_an_edge_whose_arcs_get_different_labels_makes_its_graph_directed():
 def test_dropped_labels_stay_dropped_through_networkx():
     graphs = gk.as_graphs(nx.karate_club_graph(), node_label=None, weight=None)
     assert contents(graphs[0].to_networkx()) == contents(graphs)
+
+
+@pytest.mark.parametrize(("second", "joined"), [(["a"], "[1, 'a']"), ([0.5], "[1.0, 0.5]"), ([[1, 2]], "None")])
+def test_targets_of_two_kinds_are_joined(second, joined):
+    targets = gk.concatenate([gk.from_smiles("C", [1]), gk.from_smiles("N", second)]).targets
+    assert str(targets if targets is None else targets.tolist()) == joined

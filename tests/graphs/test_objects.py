@@ -152,3 +152,13 @@ def test_an_adjacency_table():
 def test_bad_tables(edges, nodes, message):
     with pytest.raises(ValueError, match=message):
         from_tables(pd.DataFrame(edges), nodes and pd.DataFrame(nodes))
+
+
+def test_named_ends_make_a_square_table_a_list_of_edges():
+    graphs = gk.graphs.from_tables(pd.DataFrame([[0, 1, 5], [1, 2, 6], [2, 3, 7]]), ends=[0, 1], weight=2)
+    assert list(graphs[0].to_networkx().edges(data="weight")) == [(0, 1, 5), (1, 2, 6), (2, 3, 7)]
+
+
+def test_a_heading_that_comes_twice_is_refused():
+    with pytest.raises(ValueError, match="several columns are called 'w'"):
+        gk.as_graphs(pd.DataFrame([[0, 1, 5, 1]], columns=["source", "target", "w", "w"]))

@@ -132,7 +132,8 @@ def concatenate(sets: Iterable[Any]) -> GraphSet:
     Returns
     -------
     GraphSet
-        An attribute that only some sets have gets gaps. Targets and node names are kept if every set has them.
+        An attribute that only some sets have gets gaps. Node names are kept if every set has them, and targets
+        if every set has equally many for each graph.
 
     Examples
     --------

@@ -216,8 +216,11 @@ def _cells(series: Any) -> Array:
 def _parse_frames(edges: Any, nodes: Any, origin: str, choices: AttributeSelection, **keys: Any) -> ParsedGraphs:
     if not is_frame(edges) or not (nodes is None or is_frame(nodes)):
         raise TypeError(f"Expected pandas DataFrames but got a {type(edges).__name__} and a {type(nodes).__name__}.")
-    if nodes is None and _is_adjacency(edges):
+    if nodes is None and not keys.get("ends") and _is_adjacency(edges):
         return from_matrices.parse(edges.to_numpy(), origin, edges.index.tolist())
+    for frame in (edges, nodes):
+        if frame is not None and len(repeated := frame.columns[frame.columns.duplicated()]):
+            raise ValueError(f"In {origin}: several columns are called {repeated[0]!r}. Rename all but one.")
     if nodes is not None:
         # The index comes first, so it gives the ids where no column does.
         nodes = nodes.reset_index(drop=keys.get("node_id") in nodes or bool(_find(nodes.columns, NODE_HEADINGS)))
