@@ -1,3 +1,6 @@
+import signal
+import subprocess
+import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -66,3 +69,20 @@ def test_nothing_is_overwritten_or_half_written(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="disk full"):
         gk.as_graphs(path("CO")).to_tu(tmp_path / "set")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_terminated_run_leaves_no_draft(tmp_path):
+    program = """
+import pathlib, signal, sys, gk
+
+def terminate(path, *arguments):
+    print(*sorted(file.name for file in path.parent.iterdir()), flush=True)
+    signal.raise_signal(signal.SIGTERM)
+
+graphs = gk.synthetic_molecules(2)
+pathlib.Path.write_text = terminate
+graphs.to_tu(sys.argv[1])
+"""
+    run = subprocess.run([sys.executable, "-c", program, tmp_path / "set"], capture_output=True, text=True)
+    assert (run.returncode, list(tmp_path.iterdir())) == (-signal.SIGTERM, [])
+    assert "set_A.txt" in run.stdout.split()
