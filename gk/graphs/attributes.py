@@ -41,7 +41,8 @@ class AttributeSelection(NamedTuple):
     @property
     def names(self) -> list[Any]:
         """The attributes that were asked for by name."""
-        return [name for choice in self if choice is not AUTO and choice is not None for name in as_list(choice)]
+        names = (name for choice in self if choice is not AUTO for name in as_list(choice))
+        return [name.name if isinstance(name, WhereKnown) else name for name in names]
 
     def keeping_vectors(self) -> Self:
         """For sources in which it is plain what the vectors are."""

@@ -95,10 +95,15 @@ def columns_of(records: Sequence[Mapping[Any, Any]], wanted: Collection[Hashable
             columns[name] = column_of(list(map(itemgetter(name), records)))
         except KeyError:
             partial += 1
-            if partial <= _MOST_PARTIAL or name in wanted or name in ("label", "weight", "attrs"):
+            if keeps_partial(name, partial, wanted):
                 known = np.fromiter(map(contains, records, repeat(name)), bool, len(records))
                 columns[name] = spread(column_of([record[name] for record in records if name in record]), known)
     return columns
+
+
+def keeps_partial(name: Hashable, rank: int, wanted: Collection[Hashable]) -> bool:
+    """Whether to keep a column that is the `rank`th with gaps in its table."""
+    return rank <= _MOST_PARTIAL or name in wanted or name in ("label", "weight", "attrs")
 
 
 def join_columns(tables: Sequence[Columns], counts: Sequence[int]) -> Columns:

@@ -5,22 +5,25 @@ The text is split into tokens once. Only distinct tokens are converted, and NumP
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from gk.graphs.columns import Column, Columns, Partial, as_array, column_of, object_array, spread
+from gk.graphs.columns import Column, Columns, Partial, as_array, column_of, keeps_partial, object_array, spread
 from gk.graphs.direction import Direction
 from gk.graphs.labels import Labels
 from gk.graphs.parsed import ParsedGraphs
 from gk.io.archives import Entry, read_text, require_room
 from gk.io.cells import id_of
+from gk.io.markup import truth
 from gk.io.records import whole_or_real, without_echoed_ids
 from gk.io.request import Request
 from gk_core.common.arrays import Array, Flags, Offsets
 
 _STRING_OR_COMMENT = re.compile(r'("[^"]*"|#.*)')
+_TOKEN_OR_COMMENT = re.compile(r'"[^"]*"|#.*|[][]|[^][\s"#]+')
 _ENTITY = re.compile(r"&#?\w+;")
 _KEY = re.compile(r"[A-Za-z_]\w*")
 _BYTES_PER_CHARACTER = 24
@@ -35,12 +38,12 @@ def read_gml(file: Entry, request: Request) -> Iterator[ParsedGraphs]:
         raise ValueError(f"there are {len(graphs)} lists called graph, and there must be one")
     inside = pairs.members(graphs, depth=1)[0]
     fields = pairs.columns(graphs, depth=1)
-    directed = bool(as_array(fields.pop("directed", np.zeros(1)))[0])
+    directed = "directed" in fields and truth(str(as_array(fields.pop("directed"))[0]))
     fields.pop("multigraph", None)
     in_graph = np.zeros(len(pairs.depths), bool)
     in_graph[inside] = True
     nodes, edges = pairs.lists("node", in_graph), pairs.lists("edge", in_graph)
-    node_data, edge_data = pairs.columns(nodes, depth=2), pairs.columns(edges, depth=2)
+    node_data, edge_data = (pairs.columns(lists, depth=2, wanted=request.choices.names) for lists in (nodes, edges))
     graph = ParsedGraphs.of_edges(
         _take_ids(edge_data, "source", len(edges)),
         _take_ids(edge_data, "target", len(edges)),
@@ -66,9 +69,15 @@ class _Pairs:
             raise ValueError("its brackets do not match, so it may be cut short")
         places = np.flatnonzero(~closes)
         self.keys = tokens[places[::2]].compacted()
-        faults = [key for key in self.keys.values if key is not None and not _KEY.fullmatch(str(key))]
-        if faults or not np.array_equal(places[::2] + 1, places[1::2]):
-            raise ValueError(f"{faults[0]!r} stands where a key should" if faults else "a key has no value")
+        is_key = np.array([bool(_KEY.fullmatch(str(key))) for key in self.keys.values])[self.keys.codes]
+        has_value = places[::2] + 1 == np.append(places, -1)[1::2]
+        if not (is_pair := is_key & has_value).all():
+            pair = int(is_pair.argmin())
+            fault = "has no value" if is_key[pair] else "stands where a key should"
+            raise ValueError(
+                f"In {file}, line {_line_of(places[2 * pair], text)}: {self.keys.values[self.keys.codes[pair]]!r} "
+                f"{fault}. Give each key one value, in quotation marks if it is text."
+            )
         self.depths, self.is_list = depths[places[::2]], opens[places[1::2]]
         values = Labels.of([_value(str(token)) for token in tokens.values])
         self.values = values[tokens.codes[places[1::2]]]
@@ -85,16 +94,20 @@ class _Pairs:
         pairs = np.flatnonzero((self.depths == depth) & (holders >= 0))
         return pairs, holders[pairs]
 
-    def columns(self, lists: Offsets, depth: int) -> Columns:
+    def columns(self, lists: Offsets, depth: int, wanted: Sequence[Any] = ()) -> Columns:
         """A row for each list. Lists inside them, such as `graphics`, and empty strings are left out."""
         pairs, rows = self.members(lists, depth)
         plain = ~self.is_list[pairs] & (self.values.codes[pairs] != self.values.code_of.get("", -1))
         pairs, rows = pairs[plain], rows[plain]
         keys = self.keys.codes[pairs]
-        return {
-            self.keys.values[key]: _column(self.values[pairs[keys == key]].compacted(), rows[keys == key], len(lists))
-            for key in np.flatnonzero(np.bincount(keys))
-        }
+        counts, partial = np.bincount(keys), 0
+        columns: Columns = {}
+        for key in np.flatnonzero(counts):
+            name, has_gaps = self.keys.values[key], counts[key] < len(lists)
+            partial += has_gaps
+            if not has_gaps or keeps_partial(name, partial, wanted):
+                columns[name] = _column(self.values[pairs[keys == key]].compacted(), rows[keys == key], len(lists))
+        return columns
 
 
 def _tokens(text: str) -> Labels:
@@ -108,6 +121,11 @@ def _tokens(text: str) -> Labels:
     words = Labels.of(bare.replace("[", " [ ").replace("]", " ] ").split())
     words.codes[words.codes == words.code_of.get('"', -1)] = len(words.values) + strings.codes
     return Labels(words.codes, words.values + strings.values)
+
+
+def _line_of(token: int, text: str) -> int:
+    starts = (found.start() for found in _TOKEN_OR_COMMENT.finditer(text) if found[0][0] != "#")
+    return text.count("\n", 0, next(islice(starts, token, None))) + 1
 
 
 def _value(token: str) -> Any:

@@ -18,7 +18,7 @@ _ZERO = ord("?")
 
 
 def read_graph6(file: Entry, request: Request) -> Iterator[ParsedGraphs]:
-    lines, sizes, edges, total = [], [], [], 0
+    lines, sizes, edges = [], [], []
     for number, line in enumerate(map(str.strip, read_text(file).split("\n")), 1):
         if line in ("", ">>graph6<<", ">>sparse6<<"):
             continue
@@ -26,7 +26,6 @@ def read_graph6(file: Entry, request: Request) -> Iterator[ParsedGraphs]:
             raise _fault(file, number, "it has other characters than ? to ~")
         digits, body = parts[2] or parts[3] or parts[4], parts[5]
         size = sum((ord(digit) - _ZERO) << 6 * place for place, digit in enumerate(reversed(digits)))
-        require_nodes(total := total + size, file)
         if not parts[1] and len(body) != (needed := (size * (size - 1) // 2 + 5) // 6):
             raise _fault(file, number, f"{size} nodes need {needed} characters for their edges, not {len(body)}")
         bits = np.unpackbits((np.frombuffer(body.encode(), np.uint8) - _ZERO)[:, None], axis=1)[:, 2:].ravel()
@@ -34,6 +33,7 @@ def read_graph6(file: Entry, request: Request) -> Iterator[ParsedGraphs]:
         sizes.append(size)
         edges.append((_sparse_edges if parts[1] else _dense_edges)(bits, size))
     if sizes:
+        require_nodes(sum(sizes), file)
         node_start = segments.starts_of(sizes)
         shifts = node_start[:-1].repeat([len(tails) for tails, _ in edges])
         tails, heads = (np.concatenate(ends) + shifts for ends in zip(*edges, strict=True))

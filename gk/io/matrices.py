@@ -17,7 +17,7 @@ from gk.graphs.parsed import ParsedGraphs
 from gk.io.archives import Entry, read_bytes, read_text, require_nodes, require_room
 from gk.io.cells import id_of, is_number
 from gk.io.request import Request
-from gk.io.tables import Sheet, Table
+from gk.io.tables import INDEX_HEADINGS, Sheet, Table, are_row_numbers
 from gk_core.common.arrays import Array
 
 # An edge list without a header has at most two ends, a weight and a time.
@@ -42,7 +42,7 @@ def read_matrix_market(file: Entry, request: Request) -> Iterator[ParsedGraphs]:
     if (sizes := _COMMENTED_SIZES.fullmatch(lines[start - 1])) and int(sizes[2]) == sum(map(bool, lines[start:])):
         lines[start - 1] = sizes[1]
     content = "\n".join([*lines, ""]).encode()
-    rows, columns, entries, _, field, _ = mminfo(io.BytesIO(content))
+    rows, columns, entries, layout, field, symmetry = mminfo(io.BytesIO(content))
     require_nodes(max(rows, columns), file)
     require_room(entries * _BYTES_PER_ENTRY, file)
     # SciPy stops reading a value at the first character that does not belong, so 1,5 would be 1.
@@ -50,7 +50,16 @@ def read_matrix_market(file: Entry, request: Request) -> Iterator[ParsedGraphs]:
     if fault := re.search(f"[^\\s{allowed}]", body := "\n".join(lines[start:])):
         line = start + body.count("\n", 0, fault.start())
         raise ValueError(f"In {file}, line {line + 1}: {lines[line][:60]!r} is not plain {field} numbers. Correct it.")
-    yield replace(graph_of_matrix(mmread(io.BytesIO(content)), str(file)), node_ids=np.arange(1, rows + 1))
+    # SciPy would also drop the values of a pattern, and add up the two triangles of a symmetric matrix.
+    if field == "pattern" and len(lines[-1].split()) > 2 and entries:
+        raise ValueError(f"In {file}, line {len(lines)}: there is a value. Change pattern to real in the first line.")
+    matrix: Any = mmread(io.BytesIO(content))
+    if layout == "coordinate" and symmetry != "general" and matrix.tocsr().nnz < matrix.nnz:
+        raise ValueError(
+            f"In {file}: an entry comes twice, or in both triangles. "
+            f"List each once, or change {symmetry} to general in the first line."
+        )
+    yield replace(graph_of_matrix(matrix, str(file)), node_ids=np.arange(1, rows + 1))
 
 
 def read_numpy(file: Entry, request: Request) -> Iterator[ParsedGraphs]:
@@ -138,7 +147,7 @@ def holds_matrix(sheet: Sheet, header: bool | None) -> bool:
     outer = rows.column(0) + rows.column(-1) if size else []
     if len(rows) != size or 2 * sum(map(is_number, outer)) <= len(outer):
         return False
-    if size > _WIDEST_EDGE_LIST or (ids is not None and size == len(table) < len(table.header)):
+    if size > _WIDEST_EDGE_LIST or (size < len(table.header) and ids == _ids(table.column(0))):
         return True
     if not all(is_number(cell) for index in range(size) for cell in rows.column(index)):
         return False
@@ -169,8 +178,12 @@ def _names_and_cells(table: Table, header: bool | None) -> tuple[list[int | str]
     if header is not False and is_corner and sorted(above) == sorted(first) and len(set(first)) == len(first):
         place = {name: index for index, name in enumerate(above, 1)}
         return _ids(first), table.with_columns([place[name] for name in first])
+    # R and pandas number the rows of a matrix that has names only for its columns.
+    has_corner = table.headings == width - 1 or table.header[0] in INDEX_HEADINGS
+    if header is not False and has_corner and len(first) == len(above) and are_row_numbers(first):
+        return _ids(above), table.with_columns(range(1, width))
     if header is None:
-        numbered = table.header == list(map(str, range(width))) and len(table) == width
+        numbered = are_row_numbers(table.header) and len(table) == width
         header = numbered or not any(map(is_number, table.header))
     if header:
         return _ids(table.header), table

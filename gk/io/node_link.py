@@ -44,6 +44,7 @@ def _graph(document: Any, origin: str, request: Request) -> ParsedGraphs:
     key = "id" if by_position or any("id" in node for node in nodes) else "name"
     ids = [_hashable(node.get(key, position)) for position, node in enumerate(nodes)]
     if by_position and not any(isinstance(node, int | float) for node in ids):
+        _require_clear_positions({end for pair in ends for end in pair}, ids, origin)
         ends = [(ids[u], ids[v]) for u, v in ends]
     edges = [_attributes(link, "source", "target") for link in links]
     directed = parts.get("directed")
@@ -70,6 +71,15 @@ def _graph(document: Any, origin: str, request: Request) -> ParsedGraphs:
         origin=origin,
         incidental=["index"],
     )
+
+
+def _require_clear_positions(ends: set[int], ids: list[Any], origin: str) -> None:
+    """D3 may give an edge's ends as positions among the nodes. But beside the id "1", the end 1 may mean that node."""
+    if set(map(str, ends)) <= set(ids) and any(ids[end] != str(end) for end in ends):
+        raise ValueError(
+            f"In {origin}: the ids of the nodes are in quotes, and the ends of the edges are not, "
+            "so these may be ids or positions. Write the ends as the ids are written."
+        )
 
 
 def _merged(ends: list[Any], edges: list[Record], directed: bool) -> tuple[list[Any], list[Record]]:

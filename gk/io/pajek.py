@@ -29,7 +29,7 @@ def read_pajek(file: Entry, request: Request) -> Iterator[ParsedGraphs]:
     # Each edge is its tail, its head, whether it is an arc, and its attributes.
     edges: list[tuple[int, int, bool, Record]] = []
     relation: Record = {}
-    for line, cells in Sheet.of(re.sub(r"(?m)^\s*?%.*", "", read_text(file)), str(file), " ").rows():
+    for line, cells in Sheet.of(re.sub(r"(?m)^[ \t]*%.*", "", read_text(file)), str(file), " ").rows():
         try:
             if cells[0].startswith("*"):
                 section, matrix_row = cells[0].lower(), 0

@@ -24,6 +24,8 @@ from gk_core.common.arrays import Array, Flags
 # The line in the file, and the cells.
 Row: TypeAlias = tuple[int, list[str]]
 
+# What stands above the row numbers that pandas and R write.
+INDEX_HEADINGS = ("", "Unnamed: 0")
 _SAMPLED_ROWS = 50
 _SAMPLED_CHARACTERS = 1_000_000
 # A row takes this much memory by the time that it is an edge, however short it is.
@@ -108,7 +110,7 @@ class Table:
 
     def without_index(self) -> Self:
         """Without the row numbers that pandas and R put before two or more columns."""
-        if len(self.header) < 3 or self.header[0] not in ("", "Unnamed: 0") or not self.header[2]:
+        if len(self.header) < 3 or self.header[0] not in INDEX_HEADINGS or not self.header[2]:
             return self
         return self.with_columns(range(1, len(self.header)))
 
@@ -187,6 +189,17 @@ class Sheet:
         *rows, (line, last) = _split(f"{self.text}\n\0", self.delimiter)
         if last != ["\0"]:
             raise ValueError(f"In {self.source}, line {line}: a quotation mark is never closed. Close or remove it.")
+        # A stray quote would swallow the rows up to the next one, which then stands in the middle of a cell.
+        if '"' in self.text and any("\n" in cell for _, cells in rows for cell in cells):
+            count = 0
+            try:
+                for _ in _split(self.text, self.delimiter, strict=True):
+                    count += 1
+            except _csv_parser().Error:
+                raise ValueError(
+                    f"In {self.source}, line {rows[count][0]}: a quotation mark is not closed at the end of its cell. "
+                    "Close or remove it."
+                ) from None
         return rows
 
     def find_header(self, is_header: Callable[[list[str]], object]) -> int | None:
@@ -210,8 +223,10 @@ class Sheet:
         columns += [np.full(count, "", object)] * (width - len(columns))
         # Only a message needs the lines, so they are found when it asks.
         lines = cache(lambda: [line for line, _ in self.rows()])
-        table = Table(self.source, header + [""] * (width - len(header)), columns, int, len(header))
-        return replace(table.without_rows_like([""] * width), line_of=lambda row: lines()[start + 1 + row])
+        padded = header + [""] * (width - len(header))
+        table = Table(self.source, padded, columns, lambda row: lines()[start + 1 + row], len(header))
+        # NumPy keeps rows of empty cells, which `rows` does not count.
+        return replace(table.without_rows_like([""] * width), line_of=table.line_of)
 
     def _regular_columns(self, sample: list[Row]) -> list[Array] | None:
         """None unless all rows have one width, and no quotes."""
@@ -254,6 +269,11 @@ def load_text(source: Any, dtype: Any, delimiter: str | None, ndmin: Any = 2) ->
         return np.loadtxt(source, dtype, comments=None, delimiter=delimiter, ndmin=ndmin, encoding="utf-8-sig")
 
 
+def are_row_numbers(cells: Sequence[str]) -> bool:
+    """Whether the cells count up from 0 or from 1."""
+    return any(all(cell == str(number) for number, cell in enumerate(cells, first)) for first in (0, 1))
+
+
 def _is_integer(cell: str) -> bool:
     return len(cell) < 19 and isinstance(id_of(cell), int)
 
@@ -268,8 +288,9 @@ def _csv_parser() -> Any:
     return parser
 
 
-def _split(text: str, delimiter: str) -> Iterator[Row]:
-    reader = _csv_parser().reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+def _split(text: str, delimiter: str, strict: bool = False) -> Iterator[Row]:
+    lines = io.StringIO(text, newline="")
+    reader = _csv_parser().reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     line = 1
     for row in reader:
         if any(cells := list(map(str.strip, row))):

@@ -7,6 +7,7 @@ import pytest
 
 import gk
 from bench import data
+from gk.graphs.attributes import WhereKnown
 from tests.examples import path
 from tests.graphs.contents import contents
 
@@ -270,3 +271,38 @@ def test_graphml_in_any_order_with_a_prefix_and_with_yed_groups(read):
     ):
         with pytest.raises(ValueError, match=message):
             read("g.graphml", text.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("g.mtx", "%%MatrixMarket matrix coordinate pattern symmetric\n2 2 2\n1 2\n2 1\n", "both triangles"),
+        ("g.mtx", "%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2 0.5\n", "line 3.*pattern to real"),
+        ("g.json", '{"nodes": [{"id": "1"}, {"id": "2"}], "links": [{"source": 1, "target": 1}]}', "ids or positions"),
+        ("g.gml", '# a "note\ngraph [ name "a\nb"\nnode [ id 1 label two words ]\n]', "line 4: 'words' has no value"),
+        ("g.gml", "graph [\nnode [ id 1 2 3 ]\n]", "line 2: '2' stands where a key should"),
+        ("g.net", "*Vertices 2\n\n\n% a note\n*Edges\n1 x\n", "line 6"),
+    ],
+)
+def test_a_file_that_contradicts_its_format(read, name, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(name, text)
+
+
+@pytest.mark.parametrize(("value", "directed"), [('"0"', False), ("false", False), ("1", True), ('"True"', True)])
+def test_the_direction_of_gml(read, value, directed):
+    text = f"graph [ directed {value} node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 ] ]"
+    assert read("g.gml", text).directed.tolist() == [directed]
+
+
+def test_gml_keeps_few_of_many_rare_attributes(read):
+    nodes = "".join(f"node [ id {node} word{node} 0.5 kind {node % 2} ]" for node in range(300))
+    graphs = read("g.gml", f"graph [ {nodes} ]", node_label=WhereKnown("word299"))
+    assert (len(graphs.node_data), graphs.node_labels.tolist()[-2:]) == (102, [None, 0.5])
+
+
+def test_graph6_asks_for_the_free_memory_once(read, monkeypatch):
+    calls = []
+    monkeypatch.setattr("gk.io.graph6.require_nodes", lambda count, file: calls.append(count))
+    read("g.g6", "Bw\n" * 5)
+    assert calls == [15]
