@@ -17,7 +17,7 @@ from gk.io.archives import Entry, is_spreadsheet, suffix_of
 from gk.io.cells import id_of, value_of, values_of
 from gk.io.edge_tables import graphs_of_tables
 from gk.io.request import Request
-from gk.io.tables import Sheet, Table
+from gk.io.tables import Sheet, Table, are_row_numbers
 from gk.io.targets import USUAL_COLUMNS
 from gk_core.common.arrays import Array
 
@@ -26,7 +26,7 @@ _COMMENT = re.compile(r"(?m)^[ \t]*[#%].*")
 _SPACED_COMMENT = re.compile(r"(?m)^[#%]+( .*)?$")
 _HASHTAG_LINE = re.compile(r"(?m)^#\w.*")
 # SNAP and KONECT describe the graph in a comment.
-_SAYS_DIRECTED = re.compile(r"(?im)^(#\s*directed\b|%\s*asym\b)")
+_SAYS_DIRECTED = re.compile(r"(?im)^(#\s*directed\b(?![ \t:=?]*(false|no|0)\b)|%\s*asym\b)")
 _KONECT = re.compile(r"\s*%\s*(sym|asym|bip)\b")
 _WITH_DICTIONARY = re.compile(r"\s*(\S+)\s+(\S+)\s+(\{.*\})\s*")
 _DELIMITED_WITH_DICTIONARY = re.compile(r"([^,;\t|]+)[,;\t|]([^,;\t|]+)[,;\t|](\{.*\})\s*")
@@ -70,13 +70,17 @@ def edge_sheet(text: str, file: Entry, request: Request) -> Sheet:
 
 
 def read_edge_list(
-    file: Entry, text: str, sheet: Sheet, request: Request, nodes: Table | None = None, stated: bool = True
+    file: Entry, text: str, sheet: Sheet, request: Request, nodes: Table | None, stated: bool
 ) -> ParsedGraphs:
     """`sheet` is from `edge_sheet`. Unless the format is `stated`, rows that look like something else are refused."""
     if sheet.top and sheet.top[0][1][-1].endswith("}"):
+        if nodes is not None:
+            raise ValueError(f"{file} has dictionaries, so {nodes.source} cannot go with it. Save it as a table.")
         graphs = _networkx_edges(sheet, text)
     else:
-        table = edge_table(sheet, file, request.header, stated)
+        if request.delimiter is None and not is_spreadsheet(file):
+            _require_clear_delimiter(sheet)
+        table = _edge_table(sheet, file, request.header, stated)
         if konect := _KONECT.match(text):
             table = _as_konect(table, bipartite=konect[1] == "bip")
         graphs = replace(graphs_of_tables(table, nodes, request), incidental=["time"] if konect else [])
@@ -85,7 +89,7 @@ def read_edge_list(
     )
 
 
-def edge_table(sheet: Sheet, file: Entry, header: bool | None, stated: bool) -> Table:
+def _edge_table(sheet: Sheet, file: Entry, header: bool | None, stated: bool) -> Table:
     """The table with a heading for each column, whether the file has them or not."""
     if not sheet.top:
         raise ValueError(f"{file} holds no edges.")
@@ -98,6 +102,9 @@ def edge_table(sheet: Sheet, file: Entry, header: bool | None, stated: bool) -> 
     table = sheet.table(sheet.count_titles() if header else start)
     while len(table.header) > 2 and not table.header[-1] and not table.filled(-1).any():
         table = table.with_columns(range(len(table.header) - 1))
+    indexed = table.without_index()
+    if indexed is not table and (header or (header is None and are_row_numbers(table.column(0)))):
+        table, header = indexed, True
     first = table.header[: table.headings]
     if len(first) < 2:
         raise _unclear(table, "Name what separates its cells with delimiter (--delimiter)")
@@ -106,6 +113,8 @@ def edge_table(sheet: Sheet, file: Entry, header: bool | None, stated: bool) -> 
         _require_clear_header(table, file, header)
     if header and not stated and {simplified(cell) for cell in first[:2]} & set(USUAL_COLUMNS):
         raise ValueError(f"{file} is a table of classes, not of edges. Move it out of the folder of the graphs.")
+    if header and "weight" in map(simplified, first[:2]):
+        raise _unclear(table, "Put the ends in the first two columns")
     rows = table.headed() if header else table.headless()
     if not stated:
         _refuse_other_tables(table, rows, header)
@@ -193,6 +202,21 @@ def _heads_numbers(first: Sequence[str], sheet: Sheet, start: int) -> bool:
             for index in range(len(first))
         )
     )
+
+
+def _require_clear_delimiter(sheet: Sheet) -> None:
+    """If one end holds a space in every row and the other in none, the cells may be cut wrongly, as in 1 2 0,5."""
+    spaced = {tuple(" " in cell for cell in cells[:2]) for _, cells in sheet.top}
+    # A tab, or a mark with a space after it, is no part of an id or a number.
+    if (
+        spaced in ({(True, False)}, {(False, True)})
+        and sheet.delimiter != "\t"
+        and f"{sheet.delimiter} " not in sheet.text
+    ):
+        raise ValueError(
+            f"In {sheet.source}, line {sheet.top[0][0]}: the cells may be separated by {sheet.delimiter!r} or by "
+            "spaces. Say which with delimiter (--delimiter), such as space."
+        )
 
 
 def _require_clear_header(table: Table, file: Entry, heads_numbers: bool) -> None:

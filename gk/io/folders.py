@@ -11,7 +11,10 @@ from gk.io.archives import Entry, plain_name, require_room, suffix_of
 from gk.io.formats import ADVICE, FORMATS, TABLES, TEXT_TABLES, format_by_name, read_file
 from gk.io.request import Request
 
-_NOTES = re.compile(r"(?i)(readme|licen[cs]e|copying|citation)\b.*|.*\.md|thumbs\.db|desktop\.ini|~\$.*")
+# Only in capitals is CITATION a note, and not a network of citations.
+_NOTES = re.compile(r"CITATION(\.\w+)?|(?i:(readme|licen[cs]e|copying)\b.*|.*\.(md|cff)|thumbs\.db|desktop\.ini)")
+_EDGES = re.compile(r"(?i)(edge|link)(s|[_-]?list)?")
+_NODES = re.compile(r"(?i)node(s|[_-]?list)?|vertices")
 _CLASS_TABLE = re.compile(r"(?i)(graph[_-]?)?(labels?|class(es)?|targets?|y)")
 # These hold other things as often as graphs.
 _ARRAYS = (".npy", ".npz", ".mat")
@@ -19,18 +22,10 @@ _MOST_LISTED = 10
 
 
 def read_folder(root: object, files: Sequence[Entry], request: Request) -> ParsedGraphs:
-    # LLVM hides the graph of each function, as .main.dot. Other hidden files are settings and drafts.
-    files = [file for file in files if not _NOTES.fullmatch(file.name) and (file.name[0] != "." or _is_dot(file))]
+    files = [file for file in files if not _is_passed_over(file)]
     class_lists = [file for file in files if suffix_of(file) == ".cxl"]
     chosen = _graph_files(root, [file for file in files if suffix_of(file) != ".cxl"], request.format)
-    by_path = {file.folder + file.name: file for file in chosen}
-    node_tables = {
-        file.place: partner
-        for file in chosen
-        if suffix_of(file) in TABLES
-        and (partner := by_path.get(file.folder + file.name.replace("edges", "nodes").replace("Edges", "Nodes")))
-        and partner is not file
-    }
+    node_tables = _node_tables(chosen)
     # An archive usually wraps everything in one folder, which says nothing about a graph.
     wrapper, partners = commonpath([file.folder for file in chosen]), {file.place for file in node_tables.values()}
     classes, parts = _classes(class_lists), []
@@ -71,8 +66,22 @@ def _give_all(graphs: ParsedGraphs, name: str, value: str) -> None:
     graphs.graph_data.setdefault(name, Labels.of([value] * len(graphs)))
 
 
-def _is_dot(file: Entry) -> bool:
-    return format_by_name(file) == "dot"
+def _is_passed_over(file: Entry) -> bool:
+    """Notes, settings and the locks of Excel. But LLVM hides the graph of each function, as .main.dot."""
+    if file.name.startswith((".", "~$")):
+        return format_by_name(file) != "dot"
+    return bool(_NOTES.fullmatch(file.name)) and format_by_name(file) is None
+
+
+def _node_tables(files: Sequence[Entry]) -> dict[str, Entry]:
+    """The node table of each edge table that has one. Their names differ in one word, as x_links and x_nodes do."""
+
+    def named_with(word: re.Pattern[str]) -> list[tuple[str, Entry]]:
+        stems = [(plain_name(file).stem, file) for file in files if suffix_of(file) in TABLES]
+        return [(file.folder + word.sub("*", stem), file) for stem, file in stems if word.search(stem)]
+
+    nodes = dict(named_with(_NODES))
+    return {file.place: nodes[rest] for rest, file in named_with(_EDGES) if rest in nodes}
 
 
 def _graph_files(root: object, files: Sequence[Entry], format: str | None) -> Sequence[Entry]:

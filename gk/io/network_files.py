@@ -16,10 +16,10 @@ from gk.graphs.columns import as_array
 from gk.graphs.convert.from_frames import find_ends
 from gk.graphs.labels import Labels
 from gk.io import storage
-from gk.io.archives import Entry, read_text
+from gk.io.archives import Entry, is_spreadsheet, read_text, suffix_of
 from gk.io.cells import look_up, number_or_id, targets_in
 from gk.io.formats import TABLES, naming_faults
-from gk.io.tables import Sheet, Table, load_text
+from gk.io.tables import INDEX_HEADINGS, Sheet, Table, load_text
 from gk.io.targets import with_values
 from gk.networks.network import Network
 from gk_core.common.arrays import Array
@@ -108,7 +108,8 @@ def read(
     columns = id_column, text_column, feature_columns, target
     sheets = _find_tables(path, sheet) if links is None else (sheet(path), sheet(links))
     if sheets is None:
-        if not (path.suffix in TABLES and (text_column or feature_columns or _holds_documents(sheet(path)))):
+        is_table = path.is_file() and suffix_of(Entry.of(path)) in TABLES
+        if not (is_table and (text_column or feature_columns or _holds_documents(sheet(path)))):
             return _read_graph(path, target, direction, header=header, delimiter=delimiter, encoding=encoding)
         documents = _read_documents(sheet(path).table().headed(), *columns, needs_ids=False)
         return _assemble(documents, [np.zeros(0, int)] * 2, None)
@@ -199,9 +200,7 @@ def _read_documents(
         texts = find([name for name in _TEXTS if table.find([name]) is not None], "text_column")
     used = texts + numbers
     rest = [
-        i
-        for i, heading in enumerate(table.header)
-        if heading not in ("", "Unnamed: 0") and i not in (ids, classes, *used)
+        i for i, heading in enumerate(table.header) if heading not in INDEX_HEADINGS and i not in (ids, classes, *used)
     ]
     data = {table.header[index]: as_array(with_values(Labels.of(table.column(index)))) for index in rest}
     if not used and rest:
@@ -237,7 +236,8 @@ def _holds_documents(sheet: Sheet) -> bool:
 
 def _find_tables(folder: Path, read: Callable[[Path], Sheet]) -> tuple[Sheet, Sheet] | None:
     """The documents and the links, if a folder holds just these two tables."""
-    sheets = [read(file) for file in sorted(folder.glob("[!.]*")) if file.suffix in TABLES and file.suffix != ".txt"]
+    files = [file for file in sorted(folder.glob("[!.~]*")) if file.is_file()]
+    sheets = [read(file) for file in files if is_spreadsheet(Entry.of(file))]
     links = [sheet for sheet in sheets if sheet.top and find_ends(sheet.top[sheet.count_titles()][1])]
     documents = list(filter(_holds_documents, sheets))
     return (documents[0], links[0]) if len(documents) == len(links) == 1 else None

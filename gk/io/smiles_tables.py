@@ -13,7 +13,7 @@ from gk.io.archives import Entry, is_spreadsheet
 from gk.io.cells import NOT_KNOWN
 from gk.io.chemistry import NAME_HEADING, SMILES_HEADING, name_heading, parse_smiles_lines
 from gk.io.request import Request
-from gk.io.tables import Sheet, Table
+from gk.io.tables import INDEX_HEADINGS, Sheet, Table
 from gk.io.targets import USUAL_COLUMNS
 
 # This is only a quick test, which spares edge lists the import of RDKit.
@@ -44,7 +44,7 @@ def read_smiles(file: Entry, sheet: Sheet, request: Request, stated: bool) -> Pa
         table.find(spellings)
     fields: dict[str, list[str]] = {}
     for index, heading in enumerate(table.header):
-        if heading not in ("", "Unnamed: 0", table.header[column]):
+        if heading not in (*INDEX_HEADINGS, table.header[column]):
             cells = table.column(index)
             fields[heading if fields.get(heading, cells) == cells else f"{heading}.{index + 1}"] = cells
     name = _name_column(fields, request, table.source)

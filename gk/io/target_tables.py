@@ -8,6 +8,7 @@ import numpy as np
 from gk.graphs.attributes import blanked, missing, simplified
 from gk.io.archives import Entry, suffix_of
 from gk.io.cells import look_up, targets_in, value_of
+from gk.io.formats import naming_faults
 from gk.io.markup import root_of
 from gk.io.tables import Sheet, Table
 from gk.io.targets import USUAL_COLUMNS
@@ -32,7 +33,8 @@ def read_targets(
             raise ValueError(f"In {file}: there is no {what} {unknown[0]!r}. Give the list of these {what}s.")
         targets = targets_in([by_name.get(str(name)) for name in names.tolist()], lambda _: str(file))
         return blanked(targets, missing(targets))
-    sheet = Sheet.read(file)
+    with naming_faults(file, "a table"):
+        sheet = Sheet.read(file)
     # Classes such as "not active" do not make two columns of a list that has a line for each graph.
     if all(len(cells) == 1 for _, cells in sheet.top) or (sheet.delimiter == " " and _names_none(sheet, place)):
         return _in_order(sheet, len(names), what, column)

@@ -41,9 +41,30 @@ def test_a_file_without_labels_among_labelled_ones(folder):
         gk.read(folder)
 
 
-def test_a_node_table_goes_with_its_edge_table(tmp_path):
-    (tmp_path / "x_edges.csv").write_text("source,target\n1,2\n")
-    (tmp_path / "x_nodes.csv").write_text("Id,Label\n1,C\n2,O\n3,N\n")
+def test_a_network_of_citations_is_not_a_note(folder):
+    for name in ("citation.graphml", "license-plates.graphml"):
+        nx.write_graphml(path("C"), folder / name)
+    (folder / "CITATION.txt").write_text("Please cite us.")
+    assert gk.read(folder).names.tolist()[-2:] == ["citation", "license-plates"]
+
+
+@pytest.mark.parametrize(
+    ("edges", "nodes"), [("2 3\n3 4\n", "1 C\n2 C\n3 O\n4 N\n"), ("a b\nb c\n", "a C\nb C\nc O\nd N\n")]
+)
+def test_a_node_table_without_a_header_keeps_its_first_node(tmp_path, edges, nodes):
+    (tmp_path / "edges.txt").write_text(edges)
+    (tmp_path / "nodes.txt").write_text(nodes)
+    assert gk.read(tmp_path, node_label="column2").node_labels.tolist() == list("CCON")
+    (tmp_path / "edges.txt").write_text("2 3 {}\n")
+    with pytest.raises(ValueError, match=r"nodes\.txt cannot go with it"):
+        gk.read(tmp_path)
+
+
+@pytest.mark.parametrize("names", ["x_edges x_nodes", "Links Nodes", "edge_list node_list", "edgelist vertices"])
+def test_a_node_table_goes_with_its_edge_table(tmp_path, names):
+    edges, nodes = (tmp_path / f"{name}.csv" for name in names.split())
+    edges.write_text("source,target\n1,2\n")
+    nodes.write_text("Id,Label\n1,C\n2,O\n3,N\n")
     expected = path("CO")
     expected.add_node(2, label="N")
     assert contents(gk.read(tmp_path)) == contents(expected)

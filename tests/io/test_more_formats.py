@@ -33,6 +33,9 @@ def saved(write, *arguments, **options):
         ("m.csv", FRAME.to_csv(index=False), "abcde"),
         ("m.csv", FRAME.to_csv(header=False), "abcde"),
         ("m.txt", FRAME.to_csv(sep=" ", index_label=False), "abcde"),
+        ("m.csv", FRAME.set_axis(range(1, 6)).to_csv(), "abcde"),
+        ("m.txt", FRAME.set_axis(range(1, 6)).to_csv(sep=" ", index_label=False), "abcde"),
+        ("m.csv", FRAME.set_axis(range(1, 6), axis=1).to_csv(index=False), range(1, 6)),
         ("m.csv", pd.DataFrame(MATRIX).to_csv(), range(5)),
         ("m.csv", pd.DataFrame(MATRIX).to_csv(index=False), range(5)),
         ("m.txt", saved(np.savetxt, MATRIX, header="a subject"), None),
@@ -139,6 +142,23 @@ def test_sif_and_adjacency_lists(read):
     assert nx.utils.graphs_equal(
         nx.Graph(read("g.adjlist", saved(lambda file: nx.write_adjlist(wheel, file)))[0].to_networkx().edges), wheel
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "ids"),
+    [
+        ("g.adjlist", "0: 1 2\n1: 0\n2: 0\n", [0, 1, 2]),
+        ("g.adjlist", "a b: c, d\nc:\n", ["a b", "c", "d"]),
+        ("g.adjlist", "0 1 2 # the hub\n1\n", [0, 1, 2]),
+        ("g.adjlist", "0, 1, 2\n1\n", [0, 1, 2]),
+        ("g.adjlist", "#a #b c\n", ["#a", "#b", "c"]),
+        ("g.csv", "New York,San Jose,Reno\nSan Jose\n", ["New York", "San Jose", "Reno"]),
+        ("g.sif", "sp|1|A pp sp|2|B\nsp|1|A pp 1,2-diol\n", ["sp|1|A", "sp|2|B", "1,2-diol"]),
+    ],
+)
+def test_what_separates_neighbours(read, name, text, ids):
+    graphs = read(name, text, format="adjlist" if name == "g.csv" else None)
+    assert (graphs.node_names.tolist(), graphs.degrees.tolist()) == (ids, [2, 1, 1])
 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "parquet"])

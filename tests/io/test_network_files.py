@@ -1,3 +1,5 @@
+import gzip
+
 import networkx as nx
 import pytest
 import scipy.sparse as sp
@@ -103,3 +105,9 @@ def test_columns_of_numbers_are_kept_or_become_features(tmp_path):
     for columns, features in ((None, [[0.5, 1], [2, 3]]), (["z"], [[1], [3]])):
         network = nodes.read(tmp_path / "b.csv", tmp_path / "links.csv", feature_columns=columns)
         assert sp.csr_array(network.features).toarray().tolist() == features
+
+
+def test_tables_may_be_gzipped_or_named_in_capitals(tmp_path):
+    (tmp_path / "pages.csv.gz").write_bytes(gzip.compress(b"id,text\na,red fish\nb,fast cars\n"))
+    (tmp_path / "links.CSV").write_text("source,target\na,b\n")
+    assert [gk.nodes.read(path).adjacency.nnz for path in (tmp_path, tmp_path / "pages.csv.gz")] == [1, 0]

@@ -3,6 +3,7 @@
 import csv
 
 import networkx as nx
+import pandas as pd
 import pytest
 from rdkit import Chem
 
@@ -50,6 +51,7 @@ def test_edge_lists(read, name, text):
 def test_direction_of_an_edge_list(read):
     arcs = contents(nx.path_graph(3, nx.DiGraph))
     assert contents(read("e.txt", "0 1\n1 2", directed=True)) == contents(read("e.txt", "# Directed\n0 1\n1 2")) == arcs
+    assert contents(read("e.txt", "# directed: false\n0 1\n1 2")) == contents(nx.path_graph(3))
     assert contents(read("e.txt", "0 1\n1 0\n1 2", directed=False)) == contents(nx.path_graph(3))
 
 
@@ -145,6 +147,10 @@ def test_reading_leaves_the_csv_module_alone(read):
         ("e.csv", "node,0\n1,2\n2,3\n", "--header", {"header": True}, "1 2 3"),
         ("e.txt", "a b\n#c a\n", "--no-header", {"header": False}, "a b #c"),
         ("e.txt", "a:b\nb:c\n", "--delimiter", {"delimiter": ":"}, "a b c"),
+        ("e.txt", "a|1 b|2\nb|2 c|3\n", "--delimiter", {"delimiter": "space"}, "a|1 b|2 c|3"),
+        ("e.txt", "1 2 0,5\n2 3 1,5\n", "--delimiter", {"delimiter": "space"}, "1 2 3"),
+        ("e.adjlist", "0,0 0,1\n0,1 1,1\n", "--delimiter", {"delimiter": "space"}, "0,0 0,1 1,1"),
+        ("e.adjlist", "#a b\nb c\n", "--no-header", {"header": False}, "#a b c"),
         ("e.txt", "a é\né c\n".encode("cp1252"), "line 1.*--encoding", {"encoding": "cp1252"}, "a é c"),
         ("e.txt", "a b\nb c\n".encode("utf-16"), "--encoding", {"encoding": "utf-16"}, "a b c"),
         ("e.txt", "a pp b\nb pp c\n", "--format.*sif", {"format": "sif"}, "a b c"),
@@ -215,3 +221,22 @@ def test_a_file_is_read_like_a_set(read):
     first = gk.from_smiles(["CO"], node_label=["element", "charge"], hydrogens=True)
     assert read("m.smi", "[OH-]\n", like=first).node_labels.tolist() == [("O", -1), ("H", 0)]
     assert read("m.smi", "[OH-]\n", like=first, node_label="element").node_labels.tolist() == ["O", "H"]
+
+
+@pytest.mark.parametrize("columns", [None, ["a", "b"]])
+def test_the_index_of_pandas_is_not_an_end(read, columns):
+    frame = pd.DataFrame([[5, 6], [6, 7], [7, 8], [8, 9]], columns=columns)
+    assert read("e.csv", frame.to_csv()).node_names.tolist() == [5, 6, 7, 8, 9]
+    assert read("e.csv", frame[1:].iloc[::-1].to_csv(), header=True).node_names.tolist() == [8, 9, 7, 6]
+    assert read("e.parquet", frame.to_parquet()).node_names.tolist() == [5, 6, 7, 8, 9]
+
+
+def test_a_stray_quote_swallows_no_rows(read):
+    with pytest.raises(ValueError, match="line 3: a quotation mark"):
+        read("m.tsv", 'smiles\tname\nC\ta\nCC\t"b\nCCC\tc\nCO\t"d\nCN\te\n')
+    assert read("m.csv", 'smiles,name\nC,"two\nlines"\nCC,5" disk\n').names.tolist() == ["two\nlines", '5" disk']
+
+
+def test_a_weight_is_not_an_end(read):
+    with pytest.raises(ValueError, match="first two columns"):
+        read("e.csv", "weight,a,b\n0.5,1,2\n", header=True, edge_label=None)

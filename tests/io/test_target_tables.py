@@ -56,3 +56,9 @@ def test_a_list_must_have_a_line_for_each_graph(targets):
     assert targets("not active\nactive\nnot active\n") == ["not active", "active", "not active"]
     with pytest.raises(ValueError, match="2 lines, but there are 3 graphs"):
         targets("1\n0\n")
+
+
+def test_a_broken_workbook_is_named(tmp_path):
+    (tmp_path / "y.xlsx").write_text("id,class\n")
+    with pytest.raises(ValueError, match=r"Cannot read .*y\.xlsx"):
+        read_targets(tmp_path / "y.xlsx", np.arange(2), "graph", None)
