@@ -24,6 +24,11 @@ def owners(starts: Offsets) -> Offsets:
     return np.arange(len(starts) - 1).repeat(sizes_of(starts))
 
 
+def ranks(starts: Offsets) -> Offsets:
+    """The place of each item within its segment."""
+    return np.arange(starts[-1]) - starts[:-1].repeat(sizes_of(starts))
+
+
 def owner(starts: Offsets, item: int | np.integer) -> int:
     return int(starts.searchsorted(item, "right")) - 1
 

@@ -1,12 +1,12 @@
 """Makes a set comparable with another that may have been read with other choices."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from gk.graphs.attributes import AUTO, AttributeSelection
 from gk.graphs.direction import undirected
 from gk.graphs.labels import Labels
 from gk.graphs.reading import Reading
-from gk.graphs.selection import FIELDS, reselected
+from gk.graphs.selection import FIELDS, has_values, reselected
 
 if TYPE_CHECKING:
     from gk.graphs.graphset import GraphSet
@@ -40,7 +40,7 @@ def _chosen_like(graphs: "GraphSet", like: "GraphSet", option: str) -> "GraphSet
             f"the {option} of those went through {' and '.join(transforms)}",
             "Pass these through the same steps, as a Pipeline does.",
         )
-    had_values = _has_values(like, option)
+    had_values = has_values(like, option)
     if option.endswith("attrs") and choice is None:
         return graphs
     if not had_values and choice in (AUTO, None):
@@ -51,7 +51,7 @@ def _chosen_like(graphs: "GraphSet", like: "GraphSet", option: str) -> "GraphSet
     except ValueError as error:
         raise _refusal(f"{cause}. {str(error).partition('. Give')[0]}", _way_out(like.reading)) from None
     rows = graphs.node_start[-1] if FIELDS[option][1] == "node" else len(graphs.heads)
-    if rows and had_values and option.endswith("label") and not _has_values(changed, option):
+    if rows and had_values and option.endswith("label") and not has_values(changed, option):
         raise _refusal(f"{cause}, and these have no 'label'", _way_out(like.reading))
     return changed
 
@@ -100,11 +100,6 @@ def _has_marked_atoms(graphs: "GraphSet") -> bool:
 def _kinds(labels: Labels) -> set[str]:
     values = (value for value in labels.values if value is not None)
     return {f"tuples of {len(value)}" if isinstance(value, tuple) else "single values" for value in values}
-
-
-def _has_values(graphs: "GraphSet", option: str) -> bool:
-    value: Any = getattr(graphs, FIELDS[option][0])
-    return bool(value.present) if isinstance(value, Labels) else value is not None
 
 
 def _way_out(reading: Reading) -> str:

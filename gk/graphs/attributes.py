@@ -72,6 +72,10 @@ def as_list(choice: Any) -> list[Any]:
     return choice if isinstance(choice, list) else [] if choice is None else [choice]
 
 
+def is_blank(name: Any) -> bool:
+    return name is None or (isinstance(name, str) and not name)
+
+
 def is_missing(value: Any) -> bool:
     """True for NaN and pandas.NA, whose comparison with themselves gives no True."""
     if isinstance(value, tuple):

@@ -13,7 +13,7 @@ from gk._utils import segments
 from gk._utils.optional import require
 from gk._utils.workers import Workers
 from gk.graphs import atoms
-from gk.graphs.attributes import AttributeSelection, as_list
+from gk.graphs.attributes import AttributeSelection, as_list, is_blank
 from gk.graphs.columns import Columns
 from gk.graphs.graphset import GraphSet
 from gk.graphs.packing import pack
@@ -148,11 +148,7 @@ def parse_molecules(
     rows = graphs.rows
 
     def name_of(row: int, own: Any) -> Any:
-        return (
-            own
-            if names is None or names[row] is None or (isinstance(names[row], str) and not names[row])
-            else names[row]
-        )
+        return own if names is None or is_blank(names[row]) else names[row]
 
     graphs.names = list(map(name_of, rows, graphs.names or ()))
     graphs.invalid = [bad._replace(name=name_of(bad.row, bad.name), origin=describe(bad.row)) for bad in graphs.invalid]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gk._utils import segments
-from gk.graphs.attributes import AUTO, USUAL_NAMES, AttributeSelection, as_list
+from gk.graphs.attributes import AUTO, USUAL_NAMES, AttributeSelection, as_list, is_blank
 from gk.graphs.columns import Columns, Partial, is_plain, object_array
 from gk.graphs.direction import Direction, asymmetric_arcs, lacking_reverse, mutual_pairs
 from gk.graphs.graphset import GraphSet, take
@@ -77,7 +77,7 @@ def _names(parsed: ParsedGraphs, positions: Sequence[int] | None) -> Any:
     if parsed.names is None:
         return np.array(positions, np.int64)
     pairs = zip(parsed.names, positions, strict=True)
-    return object_array([row if name is None or (isinstance(name, str) and not name) else name for name, row in pairs])
+    return object_array([row if is_blank(name) else name for name, row in pairs])
 
 
 def _selected(selector: Selector, choices: AttributeSelection) -> dict[str, Any]:

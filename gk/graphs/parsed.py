@@ -151,9 +151,7 @@ class ParsedGraphs:
 
     @property
     def ids(self) -> Array:
-        if self.node_ids is not None:
-            return self.node_ids
-        return np.arange(self.node_start[-1]) - self.node_start[:-1].repeat(segments.sizes_of(self.node_start))
+        return segments.ranks(self.node_start) if self.node_ids is None else self.node_ids
 
     def describe(self, graph: int) -> str:
         return (self.origin(graph) if callable(self.origin) else self.origin) or f"graph {graph}"

@@ -150,23 +150,25 @@ class Selector:
         return np.array(vectors)
 
 
+def has_values(graphs: "GraphSet", option: str) -> bool:
+    """Whether the field that an option fills holds anything."""
+    value = getattr(graphs, FIELDS[option][0])
+    return value.present if isinstance(value, Labels) else value is not None
+
+
 def named_columns(graphs: "GraphSet", kind: str) -> Columns:
     """The attributes of the nodes or edges. A `label`, `weight` or `attrs` in use is stored only in its field."""
     in_use: Columns = {}
     for option, (field, owner) in FIELDS.items():
-        if owner == kind and getattr(graphs.reading.choices, option) in (AUTO, None):
-            value = getattr(graphs, field)
-            if value.present if isinstance(value, Labels) else value is not None:
-                in_use[USUAL_NAMES[option]] = value
+        if owner == kind and getattr(graphs.reading.choices, option) in (AUTO, None) and has_values(graphs, option):
+            in_use[USUAL_NAMES[option]] = getattr(graphs, field)
     columns: Columns = in_use | getattr(graphs, f"{kind}_columns")
     return columns
 
 
 def node_ids(node_start: Array, names: Array | None) -> Column:
     """The attribute `id`: each node's name, or else its number within its graph."""
-    if names is not None:
-        return column_of(names.tolist())
-    return np.arange(node_start[-1]) - node_start[:-1].repeat(np.diff(node_start))
+    return segments.ranks(node_start) if names is None else column_of(names.tolist())
 
 
 def reselected(graphs: "GraphSet", choices: dict[str, Any]) -> dict[str, Any]:
@@ -174,12 +176,9 @@ def reselected(graphs: "GraphSet", choices: dict[str, Any]) -> dict[str, Any]:
     changes: dict[str, Any] = {}
     reading = graphs.reading
     for option, choice in choices.items():
-        field, kind = FIELDS[option]
-        current, recorded = getattr(graphs, field), recorded_choice(option, choice)
-        if choice is None:
-            if not (current.present if isinstance(current, Labels) else current is not None):
-                continue
-        elif reading.source_of(option) == (recorded,):
+        (field, kind), recorded = FIELDS[option], recorded_choice(option, choice)
+        is_in_place = not has_values(graphs, option) if choice is None else reading.source_of(option) == (recorded,)
+        if is_in_place:
             continue
         columns = changes[f"{kind}_columns"] = named_columns(graphs, kind)
         if kind == "node":

@@ -37,7 +37,7 @@ def synthetic_molecules(count: int = 1000, mean_size: int = 30, seed: int = 0) -
     targets = random.integers(2, size=count)
     node_start = segments.starts_of(1 + random.poisson(mean_size - 1, count))
     nodes, graph = np.arange(node_start[-1]), segments.owners(node_start)
-    rank = nodes - node_start[graph]
+    rank = segments.ranks(node_start)
 
     # Most atoms continue the chain; the rest branch off from a little further back.
     branches = random.random(len(nodes)) < 0.1 + 0.2 * targets[graph]

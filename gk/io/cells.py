@@ -15,7 +15,7 @@ _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,99})")
 _REAL = re.compile(r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=[eE][-+]))([eE][-+]?[0-9]+)?")
 _DECIMAL_COMMA = re.compile(r"[-+−]?[0-9]+,[0-9]+([eE][-+]?[0-9]+)?")
 _THOUSANDS = re.compile(r"[-+−]?[1-9][0-9]{0,2},[0-9]{3}")
-# Numbers only where the rest of their column is.
+# A cell such as 1e5 or inf may be a code, so it is a number only among numbers.
 _CODE_OR_NUMBER = re.compile(r"[-+]?([0-9]+e[0-9]+|inf|infinity)", re.IGNORECASE)
 _BOUND = re.compile(r"[<>≤≥~]=?\s*-?[0-9]+")
 # A measurement with something around it, such as <0.5, 12.5% or 1,234.5, and not a class such as 1.1.1.1.
@@ -92,9 +92,8 @@ def numbers_in(cells: Array, describe: Callable[[int], str], advice: str) -> Arr
     """The numbers in a column that must hold nothing else."""
     column: Any = column_in(cells, describe, gap=np.nan)
     if isinstance(column, Labels):
-        column = np.array([value if isinstance(value, int | float) else np.nan for value in column.values])[
-            column.codes
-        ]
+        numbers = [value if isinstance(value, int | float) else np.nan for value in column.values]
+        column = np.array(numbers)[column.codes]
     if column.dtype == object:
         column = column.astype(np.float64)
     if not (finite := np.isfinite(column)).all():

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import NamedTuple
 
+from gk.graphs.attributes import is_blank
 from gk.graphs.parsed import ParsedGraphs
 from gk.io.archives import Entry, plain_name, suffix_of
 from gk.io.request import Request
@@ -91,9 +92,7 @@ def _named(graphs: ParsedGraphs, file: Entry, folder: str) -> ParsedGraphs:
     stem = folder + (name.suffix[1:] if name.stem == "out" and name.suffix not in (*_BY_SUFFIX, *TABLES) else name.stem)
     own = [None] * len(graphs) if graphs.names is None else graphs.names
     if len(graphs) == 1 and not graphs.invalid:
-        graphs.names = [stem if graphs.describe(0) == str(file) or own[0] in (None, "") else own[0]]
+        graphs.names = [stem if graphs.describe(0) == str(file) or is_blank(own[0]) else own[0]]
     else:
-        graphs.names = [
-            f"{stem}:{row}" if name in (None, "") else name for row, name in zip(graphs.rows, own, strict=True)
-        ]
+        graphs.names = [f"{stem}:{row}" if is_blank(name) else name for row, name in zip(graphs.rows, own, strict=True)]
     return graphs

@@ -37,7 +37,7 @@ def read_graph6(file: Entry, request: Request) -> Iterator[ParsedGraphs]:
         node_start = segments.starts_of(sizes)
         shifts = node_start[:-1].repeat([len(tails) for tails, _ in edges])
         tails, heads = (np.concatenate(ends) + shifts for ends in zip(*edges, strict=True))
-        ids = np.arange(node_start[-1]) - node_start[:-1].repeat(sizes)
+        ids = segments.ranks(node_start)
         yield ParsedGraphs(
             node_start, tails, heads, Direction.UNDIRECTED, ids, origin=lambda g: f"{file}, line {lines[g]}"
         )

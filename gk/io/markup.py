@@ -150,7 +150,7 @@ def _namespace(element: Element) -> str:
 
 def _required(elements: list[Element], name: str) -> list[str]:
     values: list[Any] = list(map(Element.get, elements, repeat(name)))
-    if not all(values) and None in values:
+    if None in values:
         raise KeyError(name)
     return values
 

@@ -17,7 +17,7 @@ from gk.io.targets import NoSuchTarget
 from gk.io.tu_extras import Extras
 from gk_core.common.arrays import Array, Offsets
 
-MOST_GRAPHS = 100_000_000
+_MOST_GRAPHS = 100_000_000
 _PART = re.compile(r"([^.].*?)_(A|graph_indicator|(?:node|edge|graph)_(?:labels|attributes))\.txt(?:\.gz)?")
 
 
@@ -82,7 +82,7 @@ def read_tu(files: SetFiles, target: Any, choices: AttributeSelection) -> GraphS
     extras_file = files.parts.get("gk.json")
     extras = None if extras_file is None else Extras.read(extras_file)
     indicator, arc_list = required("graph_indicator"), required("A")
-    graph_of = indicator.integers(1, 1, MOST_GRAPHS, "graph")[:, 0] - 1
+    graph_of = indicator.integers(1, 1, _MOST_GRAPHS, "graph")[:, 0] - 1
     require_nodes(int(graph_of.max(initial=0)), indicator.file)
     arcs = arc_list.integers(2, 1, len(graph_of), "node", f", the number of lines in {indicator.file.name}") - 1
     crossing = graph_of[arcs[:, 0]] != graph_of[arcs[:, 1]]
