@@ -84,7 +84,11 @@ def column_in(cells: Array, describe: Callable[[int], str], gap: float | None = 
     if (reals := _plain_reals(texts)) is not None:
         return reals
     distinct, describe = _distinct(texts, describe)
-    values = values_of(list(map(str, distinct.values)), describe)
+    spellings = list(map(str, distinct.values))
+    values = values_of(spellings, describe)
+    if values.count(None) == len(values):
+        # With no number beside them, Na and - are sodium and a sign.
+        values = [None if cell in _NO_CLASS else cell for cell in spellings]
     return with_gaps([gap if value is None else value for value in values])[distinct.codes]
 
 

@@ -23,7 +23,7 @@ from gk.io.request import Request
 
 _LAYOUT = ("pos", "lp", "width", "height", "fontname", "fontsize", "penwidth", "arrowsize", "tailport", "headport")
 # Graphviz drops the rest of the line on which a graph ends.
-_NEXT_GRAPH = re.compile(r"\}(?=[ \t]*(strict\s+)?(di)?graph\b[^][\n]*\{)", re.IGNORECASE)
+_NEXT_GRAPH = re.compile(r"\}(?=[ \t]*(strict\s+)?(di)?graph\b[^][{\n]*\{)", re.IGNORECASE)
 _GRAPH, _NODE, _EDGE = range(3)
 _POINTER, _TEXT, _INT = ctypes.c_void_p, ctypes.c_char_p, ctypes.c_int
 _ErrorHandler = ctypes.CFUNCTYPE(_INT, _TEXT)

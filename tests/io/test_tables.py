@@ -240,3 +240,8 @@ def test_a_stray_quote_swallows_no_rows(read):
 def test_a_weight_is_not_an_end(read):
     with pytest.raises(ValueError, match="first two columns"):
         read("e.csv", "weight,a,b\n0.5,1,2\n", header=True, edge_label=None)
+
+
+@pytest.mark.parametrize(("cell", "label"), [("Na", "Na"), ("-", "-"), ("NA", None)])
+def test_a_label_that_looks_like_a_gap(read, cell, label):
+    assert read("e.csv", f"source,target,label\n1,2,{cell}\n").edge_labels.tolist() == [label] * 2
