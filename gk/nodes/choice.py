@@ -23,10 +23,10 @@ _LEAST_SHARE = 0.02  # A kernel that explains less than this share of what all e
 _MOST_HUB_LINKS = 2e6  # With more, trying HubAuthority would take longer than all the rest.
 # With fewer labels, a mix may lower the squared error and yet classify worse. So it must also miss fewer.
 _LEAST_TO_TRUST_ERRORS = 300
-_FALLBACK = 0.001
-_MOST_TOPIC_PAIRS = 5e7
-_TRIAL_STEPS = 3
-_LEAST_GAIN = 0.02
+_FALLBACK = 0.001  # The share that features get in a mix that chose only links.
+_MOST_TOPIC_PAIRS = 5e7  # With more pairs of a node and a label, radial kernels on topics are not tried.
+_TRIAL_STEPS = 3  # The steps of conjugate gradients in the rough fit of a series.
+_LEAST_GAIN = 0.02  # A series is dropped if the squared error then grows by less than this share.
 
 
 class Choice(NamedTuple):
@@ -61,16 +61,14 @@ def candidates(network: Network, count: int) -> tuple[list[NodeKernel], list[Nod
     sides = ["out", "in"] if network.is_directed else ["both"]
     hops = [*(Hops(1, "linear", links=side) for side in sides), Hops(2, "linear")]
     # Radial kernels on topics add little, and on a large network would take most of the time.
-    hops += (
-        []
-        if count * len(network) > _MOST_TOPIC_PAIRS and kind == "words" and network.numbers is None
-        else [Hops(1), Hops(degrees=True)]
-    )
+    on_topics = kind == "words" and network.numbers is None
+    if not on_topics or count * len(network) <= _MOST_TOPIC_PAIRS:
+        hops += [Hops(1), Hops(degrees=True)]
     return [*own, Smoothed(own[0], 0.85, normalize=True), Diffusion()], [*links, *hops]
 
 
 def choose(process: NodeProcess, kernel: NodeKernel | None, ridge: float | None) -> Choice:
-    """What is given stays as it is."""
+    """Chooses whichever of `kernel` and `ridge` is None."""
     count, ridges = len(process.known.labelled), _RIDGES if ridge is None else (ridge,)
     if kernel is not None:
         if ridge is None and count <= MOST_WEIGHED and process.is_exact([(1, kernel)]):

@@ -120,7 +120,7 @@ class NodeClassifier(Estimator):
             coefficients, places, held_out = process.fit(mix, ridge)
             self_trains = self.kernel is None and self.ridge is None and self_training.suits(process, mix)
             readout = NodeReadout.of(process, places, held_out, self.kernel is None and not self_trains)
-            rule = NodeRule(list(mix), ridge, self_trains, readout, self.kernel is None)
+            rule = NodeRule(list(mix), self_trains, readout, self.kernel is None)
             scores, probabilities, codes = rule.apply(process, coefficients)
 
         # Nothing is set before this, so an interrupted fit leaves the model as it was.
@@ -131,12 +131,8 @@ class NodeClassifier(Estimator):
         self.choice_ += f", chosen by {method} on {count:,} labelled nodes" if method else ""
         self.choice_ += ", then self-trained on its confident predictions" if self_trains else ""
         self.choice_ += ", then corrected by the known classes nearby" if readout.sides else ""
-        self.scores_, self.probabilities_, self.labelled_, self.codes_ = (
-            scores,
-            probabilities,
-            known.labelled,
-            known.codes,
-        )
+        self.scores_, self.probabilities_ = scores, probabilities
+        self.labelled_, self.codes_ = known.labelled, known.codes
         self.classes_, self.known_, self.transduction_ = known.classes, codes >= 0, known.decode(codes)
         return self
 

@@ -16,6 +16,7 @@ from gk.learn.gaussian_process import HeldOut, Posterior, fit_exact
 from gk.learn.likelihood import OFFSET_VARIANCE
 from gk.learn.targets import PartialLabels
 from gk.networks.base import NodeKernel, NodeSum, require_finite
+from gk.networks.hops import Hops
 from gk.networks.kernels import Smoothed
 from gk.networks.network import Network
 from gk.networks.operators import Apply, Operator, Precision, random_signs
@@ -30,7 +31,7 @@ MOST_EXACT_LABELS = 6000
 MOST_WORK = 6e9
 _MOST_PAIRS = 1e9  # Of a node and a label, for which a radial kernel is evaluated in full.
 _MOST_HELD_OUT = 5000
-_RANK, _MOST_FACTOR_CELLS = 256, 30_000_000  # Of the preconditioner.
+_RANK, _MOST_FACTOR_CELLS = 256, 30_000_000  # These limit the factor that preconditions the iterations.
 # Inputs within this factor of 1 are computed in float32. A wider range risks overflow in products of kernels.
 _FLOAT32_SCALE = 1e6
 
@@ -42,9 +43,8 @@ class NodeProcess:
     """
 
     def __init__(self, network: Network, known: PartialLabels, kernel: NodeKernel | None, workers: Workers) -> None:
-        self.network, self.known, self.workers, count = network, known, workers, len(known.labelled)
-        whole = count <= MOST_EXACT_LABELS and count * len(network) <= _MOST_PAIRS
-        landmarks = 0 if whole else int(np.clip(_MOST_PAIRS / 5 / len(network), 256, 1500))
+        self.network, self.known, self.workers = network, known, workers
+        landmarks = _landmarks(len(network), len(known.labelled))
         tol, probes = (1e-4, 64) if network.adjacency.nnz < 1e5 else (1e-3, 32)
         self.precision = Precision(tol, _float_type(network, kernel), workers, 0 if kernel else probes, landmarks)
         self._operators: dict[NodeKernel, Operator] = {}
@@ -64,6 +64,13 @@ class NodeProcess:
         for key in self.precision.shared.keys() - set(kept):
             del self.precision.shared[key]
 
+    def learn_from_all_nodes(self) -> None:
+        """Prepares for fits on every node, which may be too many to evaluate a radial kernel in full."""
+        landmarks = _landmarks(len(self.network), len(self.network))
+        if landmarks != self.precision.landmarks:
+            self.precision = replace(self.precision, landmarks=landmarks)
+            self._operators = {kernel: kept for kernel, kept in self._operators.items() if not isinstance(kernel, Hops)}
+
     def affordable(self, kernels: Sequence[NodeKernel], columns_a_class: int) -> float:
         """For how many nodes the kernels' matrices may be formed. Iterating would cost some columns for each class."""
         cost = sum(self.operator(kernel).cost for kernel in kernels)
@@ -71,8 +78,9 @@ class NodeProcess:
 
     def is_exact(self, mix: Mix) -> bool:
         missing = [kernel for _, kernel in mix if kernel not in self._blocks]
-        radial_in_full = not self.precision.landmarks or all(self.operator(kernel).cost for _, kernel in mix)
-        return radial_in_full and len(self.known.labelled) <= min(MOST_EXACT_LABELS, self.affordable(missing, 30))
+        # The block of a radial kernel is exact, so it would not match scores that come through landmarks.
+        blocks_match = not self.precision.landmarks or all(self.operator(kernel).cost for _, kernel in mix)
+        return blocks_match and len(self.known.labelled) <= min(MOST_EXACT_LABELS, self.affordable(missing, 30))
 
     def block(self, kernel: NodeKernel, sample: Offsets | None = None) -> Array:
         """The scaled kernel between the labelled nodes, or a `sample` of their places."""
@@ -170,6 +178,13 @@ class NodeProcess:
 
 def parts_of(kernel: NodeKernel) -> list[object]:
     return [kernel, *kernel.get_params().values()]
+
+
+def _landmarks(nodes: int, labels: int) -> int:
+    """Through how many nodes a radial kernel is approximated, or 0 if it can be evaluated in full."""
+    if labels <= MOST_EXACT_LABELS and labels * nodes <= _MOST_PAIRS:
+        return 0
+    return int(np.clip(_MOST_PAIRS / 5 / nodes, 256, 1500))
 
 
 def _inverse(mean: float) -> float:

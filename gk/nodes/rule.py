@@ -16,14 +16,8 @@ from gk_core.common.arrays import Floats, Offsets
 class NodeRule(Stored):
     """`is_default` says that the mix was learnt. A kernel that was given leaves unknown what it does not reach."""
 
-    def __init__(self, mix: Mix, ridge: float, self_trains: bool, readout: NodeReadout, is_default: bool) -> None:
-        self.mix, self.ridge, self.self_trains, self.readout, self.is_default = (
-            mix,
-            ridge,
-            self_trains,
-            readout,
-            is_default,
-        )
+    def __init__(self, mix: Mix, self_trains: bool, readout: NodeReadout, is_default: bool) -> None:
+        self.mix, self.self_trains, self.readout, self.is_default = mix, self_trains, readout, is_default
 
     def apply(self, process: NodeProcess, coefficients: Floats) -> tuple[Floats, Floats, Offsets]:
         """The scores, probabilities and codes of all nodes, from the `coefficients` of the labelled ones."""

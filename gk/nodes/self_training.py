@@ -23,6 +23,7 @@ def self_train(process: NodeProcess, mix: Mix) -> tuple[Offsets, Floats]:
     """The nodes that were learnt from, and their coefficients."""
     known, classes = process.known, len(process.known.classes)
     nodes = known.labelled
+    process.learn_from_all_nodes()
     with process.workers.bar("Self-training", _ROUNDS) as advance:
         coefficients, _ = process.iterate(mix, nodes, known.one_hot, np.full((len(nodes), 1), 1 / _RIDGE))
         for _ in range(_ROUNDS):

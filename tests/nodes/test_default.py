@@ -10,7 +10,9 @@ from bench import networks
 from gk import nodes
 from gk._utils.workers import Workers
 from gk.learn.targets import PartialLabels
-from gk.nodes import self_training
+from gk.networks import hops
+from gk.nodes import classifier, process, self_training
+from gk.nodes.choice import Choice
 from gk.nodes.process import NodeProcess
 from gk.nodes.readout import NodeReadout
 from tests.nodes.test_classifier import solve
@@ -36,6 +38,19 @@ def test_self_training_gains_with_few_labels(monkeypatch):
     monkeypatch.setattr(self_training, "suits", lambda *_: False)
     assert "self-trained" in model.choice_
     assert accuracy > fitted(network, 15)[1] + 0.02
+
+
+def test_self_training_forms_no_matrix_between_all_nodes(monkeypatch):
+    network, mix = networks.planted(900, 2000, 3, 0.85, 0.2), [(0.8, nodes.Smoothed()), (0.2, nodes.Hops())]
+    monkeypatch.setattr(classifier, "choose", lambda *_: Choice(mix, 1, ""))
+    in_full, _ = fitted(network, 15)
+    sizes, pairs = [], hops._Matern._pairs
+    monkeypatch.setattr(hops._Matern, "_pairs", lambda *a: sizes.append(min(len(a[1]), len(a[2]))) or pairs(*a))
+    monkeypatch.setattr(process, "_MOST_PAIRS", 1e5)
+    model, _ = fitted(network, 15)
+    assert "self-trained" in model.choice_
+    assert max(sizes) == 256
+    assert (model.transduction_ == in_full.transduction_).mean() > 0.98
 
 
 def test_known_classes_are_weighed_against_a_count_of_them():
