@@ -59,7 +59,7 @@ class GraphProcess(Stored):
         sample = even_sample(strata, MOST_WEIGHED)
         if any(variables := [term.variables for term in terms]):
             kernels = [term.kernel.with_learnt(term.learnt) for term in terms]
-            terms = teach(tuned(kernels, variables, graphs[sample], targets[sample], workers), graphs)
+            terms = teach(tuned(kernels, variables, graphs, targets, sample, workers), graphs)
         terms, noise = weigh(terms, graphs[sample], targets[sample], workers)
         kernel = weighted_sum(terms, workers)
         # Where one class is nearly all, an exact solve on the others and a part of it beats an approximation on all.

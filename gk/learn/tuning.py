@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import pairwise, product
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,11 +16,12 @@ from gk.kernels import Kernel
 from gk.kernels.composite import Sum
 from gk.kernels.variables import chosen_variables, is_probability, variables_of, varying, with_values
 from gk.learn.likelihood import OFFSET_VARIANCE, learn_mixture, prior_loss
-from gk_core.common.arrays import Floats
+from gk_core.common.arrays import Floats, Offsets
 
 _MOST_EVALUATIONS = 30  # in each stage
 _LEAST_GAIN = 0.3  # A step that raises the log likelihood by less is the last.
 _FEWEST_IN_A_STAGE = 200  # A first stage on a third of the graphs costs a ninth as much, and ends near the optimum.
+_GRAPHS_AT_ONCE = 5000
 _WIDEST_FACTOR = 1000  # No number moves further from its start than this.
 _LEAST_STOP = 0.005  # Walks get dearer as they get longer, and longer ones than these change little.
 _SPREAD = 3.0  # The deviation of a normal prior on each move, which holds still what the targets say nothing about.
@@ -85,22 +88,40 @@ def tuned(
     variables: Sequence[Sequence[Variable]],
     graphs: GraphSet,
     targets: Floats,
+    sample: Offsets,
     workers: Workers,
 ) -> list[Kernel]:
     """Copies of `kernels`, which have learnt from the data, with the best values of each one's `variables`.
 
     They are the terms of a sum, whose weights and noise are learnt anew at every point. L-BFGS moves the rest.
+    Only the graphs in `sample` are learnt from, but the result works on all.
     """
     starts = [variables_of(kernel) if own else {} for kernel, own in zip(kernels, variables, strict=True)]
     axes = [_Axis.of(term, each, starts[term][each]) for term, own in enumerate(variables) for each in own]
     # What was learnt, such as a median width, becomes a parameter. Otherwise it would move unseen by the gradient.
     kernels = [with_values(kernel, start) for kernel, start in zip(kernels, starts, strict=True)]
-    strides, moves = [3, 1] if len(graphs) >= 3 * _FEWEST_IN_A_STAGE else [1], np.zeros(len(axes))
-    with workers.bar("Tuning", _MOST_EVALUATIONS * len(strides)) as advance:
-        for stride in strides:
-            objective = _Objective(kernels, axes, graphs[::stride], targets[::stride], workers.quiet())
+    stages = [sample[::3], sample] if len(sample) >= 3 * _FEWEST_IN_A_STAGE else [sample]
+    moves = np.zeros(len(axes))
+    with workers.bar("Tuning", _MOST_EVALUATIONS * len(stages)) as advance:
+        for stage, following in pairwise([*stages, np.arange(len(graphs))]):
+            objective = _Objective(kernels, axes, graphs[stage], targets[stage], workers.quiet())
             moves = _minimise(objective, moves, advance)
+            moves = _drawn_back(kernels, axes, moves, graphs[np.setdiff1d(following, stage)], workers.quiet())
     return [kernel.with_learnt({}) for kernel in _moved(kernels, axes, moves)]
+
+
+def _drawn_back(
+    kernels: Sequence[Kernel], axes: Sequence[_Axis], moves: Floats, graphs: GraphSet, workers: Workers
+) -> Floats:
+    """Shortens the moves until the kernels accept these further graphs, on which a sum over walks may diverge."""
+    for share in (1, 0.75, 0.5, 0.25):
+        moved = _moved(kernels, axes, share * moves)
+        with suppress(ValueError, OverflowError):
+            for term, top in product({axis.term for axis in axes}, range(0, len(graphs), _GRAPHS_AT_ONCE)):
+                some = graphs[top : top + _GRAPHS_AT_ONCE].chosen(moved[term].selection())
+                moved[term].with_learnt({}).taught(some).prepare(some, None, workers).diagonal(False)
+            return share * moves
+    return np.zeros(len(moves))
 
 
 def _moved(kernels: Sequence[Kernel], axes: Sequence[_Axis], moves: Floats) -> list[Kernel]:

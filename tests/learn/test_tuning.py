@@ -1,3 +1,4 @@
+import networkx as nx
 import numpy as np
 import pytest
 from sklearn.base import clone
@@ -5,7 +6,7 @@ from sklearn.base import clone
 import gk
 from gk._utils.workers import Workers
 from gk.kernels.variables import variables_of
-from gk.learn import likelihood, tuning
+from gk.learn import graph_process, likelihood, tuning
 
 GRAPHS = gk.synthetic_molecules(90)
 
@@ -89,6 +90,19 @@ def test_a_point_that_the_kernel_refuses_sends_the_search_back(monkeypatch):
     y = drawn(radial(4))
     monkeypatch.setattr(gk.Radial, "prepare", refusing)
     assert 1.3 < gk.Regressor(radial(1), tune=True).fit(GRAPHS, y).kernel_.k1.width <= 2
+
+
+@pytest.mark.parametrize("unseen_in", ["the first stage", "the sample"])
+def test_a_tuned_decay_converges_on_every_training_graph(monkeypatch, unseen_in):
+    graphs = [nx.gnm_random_graph(7, 4 + seed % 5, seed) for seed in range(60)]
+    y, dense = np.log([np.linalg.inv(np.eye(7) - nx.to_numpy_array(graph) / 4).sum() for graph in graphs]), 1
+    if unseen_in == "the sample":
+        monkeypatch.setattr(graph_process, "MOST_WEIGHED", 50)
+        dense = np.setdiff1d(range(60), graph_process.even_sample(np.zeros(60, int), 50))[0]
+    else:
+        monkeypatch.setattr(tuning, "_FEWEST_IN_A_STAGE", 20)
+    graphs[dense] = nx.complete_graph(7)
+    assert 0 < gk.Regressor(gk.RandomWalk(), tune=True).fit(graphs, y).kernel_.k1.decay < 1 / 36
 
 
 def test_an_interrupt_is_not_taken_for_a_bad_point(monkeypatch):
