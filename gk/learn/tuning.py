@@ -15,6 +15,7 @@ from gk.graphs import GraphSet
 from gk.kernels import Kernel
 from gk.kernels.composite import Sum
 from gk.kernels.variables import chosen_variables, is_probability, variables_of, varying, with_values
+from gk.learn.gaussian_process import fit_exact
 from gk.learn.likelihood import OFFSET_VARIANCE, learn_mixture, prior_loss
 from gk_core.common.arrays import Floats, Offsets
 
@@ -94,7 +95,8 @@ def tuned(
     """Copies of `kernels`, which have learnt from the data, with the best values of each one's `variables`.
 
     They are the terms of a sum, whose weights and noise are learnt anew at every point. L-BFGS moves the rest.
-    Only the graphs in `sample` are learnt from, but the result works on all.
+    Only the graphs in `sample` are learnt from, but the result works on all. If it predicts them worse than the
+    given values do, those stay.
     """
     starts = [variables_of(kernel) if own else {} for kernel, own in zip(kernels, variables, strict=True)]
     axes = [_Axis.of(term, each, starts[term][each]) for term, own in enumerate(variables) for each in own]
@@ -107,6 +109,9 @@ def tuned(
             objective = _Objective(kernels, axes, graphs[stage], targets[stage], workers.quiet())
             moves = _minimise(objective, moves, advance)
             moves = _drawn_back(kernels, axes, moves, graphs[np.setdiff1d(following, stage)], workers.quiet())
+        # The likelihood forgives a large error that has a wide error bar, so it can rise while predictions get worse.
+        if objective.leave_one_out_error(moves) > objective.leave_one_out_error(0 * moves):
+            moves = 0 * moves
     return [kernel.with_learnt({}) for kernel in _moved(kernels, axes, moves)]
 
 
@@ -159,6 +164,17 @@ class _Objective:
             slopes.append(weights[term] / self.scales[term] * (by_variable - total * of_scale))
         rates = [axis.rate(move) for axis, move in zip(self.axes, moves, strict=True)]
         return loss + float(moves @ moves) / (2 * _SPREAD**2), np.concatenate(slopes) * rates + moves / _SPREAD**2
+
+    def leave_one_out_error(self, moves: Floats) -> float:
+        """The mean squared error of predicting each graph from the others."""
+        for term, kernel in enumerate(_moved(self.kernels, self.axes, moves)):
+            if self.variables[term]:
+                self._fill(term, kernel)
+        weights, noise, _ = learn_mixture(self.stack, self.targets, self.workers)
+        _, held_out = fit_exact(
+            lambda run: np.tensordot(weights, self.stack[:, run, : run.stop], 1), self.targets, noise, self.workers
+        )
+        return float(np.mean((held_out.means - self.targets) ** 2))
 
     def _fill(self, term: int, kernel: Kernel) -> Prepared:
         kernel = varying(kernel.with_learnt({}), self.variables[term])

@@ -105,6 +105,12 @@ def test_a_tuned_decay_converges_on_every_training_graph(monkeypatch, unseen_in)
     assert 0 < gk.Regressor(gk.RandomWalk(), tune=True).fit(graphs, y).kernel_.k1.decay < 1 / 36
 
 
+def test_values_that_predict_worse_than_the_given_ones_are_not_taken(monkeypatch):
+    monkeypatch.setattr(tuning, "_minimise", lambda *_: np.array([np.log(1 / 8)]))
+    assert gk.Regressor(radial(4), tune=True).fit(GRAPHS, drawn(radial(4))).kernel_.k1.width == 4
+    assert gk.Regressor(radial(32), tune=True).fit(GRAPHS, drawn(radial(4))).kernel_.k1.width == 4
+
+
 def test_an_interrupt_is_not_taken_for_a_bad_point(monkeypatch):
     calls, evaluate = iter([True, False]), tuning._Objective.__call__
 
