@@ -67,7 +67,13 @@ class NodeKernel(Algebra, ABC):
         """
         network = as_network(network)
         nodes = np.arange(len(network))
-        rows, columns = (nodes if side is None else np.atleast_1d(nodes[side]) for side in (rows, columns))
+        try:
+            rows, columns = (nodes if side is None else np.atleast_1d(nodes[side]) for side in (rows, columns))
+        except IndexError:
+            raise IndexError(
+                f"rows and columns must be indices below {len(nodes):,}, or masks. "
+                "For ids, use np.isin(network.names, ids)."
+            ) from None
         size = f"A {len(rows):,} x {len(columns):,} matrix"
         require_memory(16.0 * len(rows) * len(columns), size, "Ask for a block, or use kernel.operator(network).")
         operator = self.bound(network, _full_precision())

@@ -1,6 +1,7 @@
 """Finding nodes by id or by index, so that neither is taken for the other in silence."""
 
 import warnings
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -47,13 +48,27 @@ def places_of(names: Array, ids: Array) -> Offsets:
     return np.array(found, np.int64).reshape(ids.shape)
 
 
-def _as_array(nodes: Any, names: Array) -> Array:
+def as_ids(ids: Any) -> Array:
     """Keeps ids that are tuples whole, and numbers among text as they are."""
+    if hasattr(ids, "__array__") or isinstance(ids, str) or not np.iterable(ids):
+        return np.asarray(ids)
+    listed = list(ids)
+    kinds = set(map(type, listed))
+    whole = any(issubclass(kind, str | tuple) for kind in kinds) and not all(issubclass(kind, str) for kind in kinds)
+    return np.fromiter(listed, object) if whole else np.asarray(listed)
+
+
+def require_distinct(names: Array) -> None:
+    listed = names.tolist()
+    if len(set(listed)) < len(listed):
+        twice = Counter(listed).most_common(1)[0][0]
+        raise ValueError(f"The id {twice!r} is used twice. Give each document an id of its own.")
+
+
+def _as_array(nodes: Any, names: Array) -> Array:
+    """A tuple may be one id, or several."""
     if isinstance(nodes, tuple) and isinstance(names[0], tuple) and nodes in names.tolist():
         return np.fromiter([nodes], object).reshape(())
     if isinstance(nodes, tuple) and len(nodes) == 1 and isinstance(nodes[0], np.ndarray):
         return nodes[0]  # As np.nonzero gives indices.
-    if hasattr(nodes, "__array__") or isinstance(nodes, str) or not np.iterable(nodes):
-        return np.asarray(nodes)
-    listed = list(nodes)
-    return np.fromiter(listed, object) if any(isinstance(node, str | tuple) for node in listed) else np.asarray(listed)
+    return as_ids(nodes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from numbers import Real
 from types import MappingProxyType
 from typing import Any
 
@@ -10,7 +11,9 @@ import scipy.sparse as sp
 
 from gk._utils.stored import Stored
 from gk.graphs import as_graphs
+from gk.graphs.attributes import missing
 from gk.graphs.convert.from_matrices import sound
+from gk.networks.ids import as_ids, places_of, require_distinct
 from gk_core.common.arrays import Array
 
 
@@ -28,7 +31,7 @@ class Network(Stored):
     targets : array, or mapping by name, optional
         The classes. For a NetworkX graph, this, `features` and `texts` may also name a node attribute.
     names : array, optional
-        The documents' ids; by default the graph's nodes, or their positions.
+        The documents' distinct ids; by default the graph's nodes, or their positions.
     weighted : bool
         Keeps the weights of links. By default each link counts 1, however often it is listed.
 
@@ -67,11 +70,12 @@ class Network(Stored):
             features, texts, targets = (_attribute(adjacency, given) for given in (features, texts, targets))
         if any(isinstance(given, str) for given in (features, texts, targets)):
             raise TypeError("Only a NetworkX graph's attributes can be named. Give a list with a value for each node.")
-        if not sp.issparse(adjacency):
-            adjacency, own_names = _from_graph(adjacency, weighted)
-            names = own_names if names is None else names
+        adjacency, own_names = (adjacency, None) if sp.issparse(adjacency) else _from_graph(adjacency, weighted)
         self.adjacency = _links(adjacency, weighted)
-        self.names: Array = np.arange(len(self)) if names is None else self._by_document("names", names)
+        self.names: Array = np.arange(len(self)) if own_names is None else own_names
+        if names is not None:
+            self.names = self._by_document("names", as_ids(names))
+            require_distinct(self.names)
         self.targets: Array | None = None if targets is None else self._by_document("targets", targets)
         self.features: Any = None if features is None else self._features(features)
         if texts is not None:
@@ -122,7 +126,7 @@ class Network(Stored):
             The ids of the new documents.
         links : pairs of ids, each with an optional weight
             The new links, between any old or new documents. In an undirected network they run both ways.
-        texts : list of str, optional
+        texts : list of str, or mapping by name, optional
             The new documents' text, if this network was made from text.
         features : matrix with a row for each new document, optional
             Their features, in this network's columns.
@@ -137,29 +141,22 @@ class Network(Stored):
         >>> network.extended(["c"], [("c", "a")], texts=["red wine"])
         <Network: 3 documents, 2 links, 4 terms>
         """
-        ids = [*self.names.tolist(), *(np.asarray(names, object).reshape(-1).tolist())]
-        places = {name: place for place, name in enumerate(ids)}
-        if len(places) < len(ids):
-            twice = next(name for place, name in enumerate(ids) if places[name] != place)
-            raise ValueError(f"The id {twice!r} is used twice. Give each new document an id of its own.")
-        rows = [(*link, 1)[:3] for link in links]
-        if strangers := [end for row in rows for end in row[:2] if end not in places]:
-            raise ValueError(f"A link has the end {strangers[0]!r}, which names no document. Use their ids.")
-        weights = {(places[tail], places[head]): weight for tail, head, weight in rows}
-        ends, shape = np.array(list(weights), int).reshape(-1, 2), (len(ids), len(ids))
-        added = _links(sp.coo_array((np.array(list(weights.values()), float), ends.T), shape), True)
-        old = sp.block_diag([self.adjacency, sp.csr_array((len(ids) - len(self),) * 2)], "csr")
-        adjacency = old.maximum(added if self.is_directed else added.maximum(added.T))
-        network, numbers = (
-            Network(adjacency, names=ids, weighted=True),
-            self.numbers if self.terms is not None else self.features,
+        new_ids = as_ids(names).reshape(-1).tolist()
+        ids = as_ids([*self.names.tolist(), *new_ids])
+        added, old = (
+            _listed_links(links, ids),
+            sp.block_diag([self.adjacency, sp.csr_array((len(new_ids),) * 2)], "csr"),
         )
+        adjacency = old.maximum(added if self.is_directed else added.maximum(added.T))
+        network = Network(adjacency, names=ids, weighted=True)
+        numbers = self.features if self.terms is None else self.numbers
         if (texts is None) != (self.terms is None) or (features is None) != (numbers is None):
             wanted = ["links", *["texts"] * (self.terms is not None), *["features"] * (numbers is not None)]
             raise ValueError(f"To match the network, give these of the new documents and no more: {', '.join(wanted)}.")
         if numbers is not None:
-            network.features = network._appended(numbers, features, "features")
+            network.features = network._appended(numbers, _as_matrix(features), "features")
         if self.terms is not None:
+            texts = _in_order("texts", texts, new_ids) if isinstance(texts, Mapping) else texts
             # The old terms join in as one more document, so that they all get a column.
             counts, network.terms = _count_words(np.append(np.asarray(texts, object), " ".join(self.terms.tolist())))
             columns, words = np.sort(counts[[-1]].indices), self.features
@@ -168,8 +165,7 @@ class Network(Stored):
         return network
 
     def _appended(self, old: Any, new: Any, name: str) -> Any:
-        new, shape = sp.csr_array(new), (len(self) - old.shape[0], old.shape[1])
-        if new.shape != shape:
+        if new.shape != (shape := (len(self) - old.shape[0], old.shape[1])):
             raise ValueError(f"The new {name} have shape {new.shape}, not {shape}. Give a row for each new document.")
         return self._features(sp.vstack([old, new], "csr"))
 
@@ -178,10 +174,8 @@ class Network(Stored):
         return {name: value for name, value in vars(self).items() if name not in derived}
 
     def _by_document(self, name: str, values: Any, dtype: Any = None) -> Array:
-        if isinstance(values, Mapping) and name != "names":
-            if strangers := values.keys() - set(self.names.tolist()):
-                raise ValueError(f"{name} has the key {strangers.pop()!r}, which names no document. Use their ids.")
-            values = [values.get(document) for document in self.names.tolist()]
+        if isinstance(values, Mapping):
+            values = _in_order(name, values, self.names.tolist())
         array = np.asarray(values, dtype)
         if array.dtype.kind == "U" and not isinstance(values, np.ndarray):
             # NumPy would turn the numbers in a mixed list into text.
@@ -191,8 +185,7 @@ class Network(Stored):
         return array
 
     def _features(self, features: Any) -> Any:
-        features = sound(features, "the features") if sp.issparse(features) else features
-        matrix = sp.csr_array(features, dtype=np.float64, copy=True)
+        matrix = _as_matrix(features)
         if matrix.ndim != 2 or matrix.shape[0] != len(self):
             raise ValueError(
                 f"There are {len(self):,} documents, but features has shape {matrix.shape}. Give a row each."
@@ -203,6 +196,41 @@ class Network(Stored):
             row = matrix.indptr.searchsorted(np.isfinite(matrix.data).argmin(), "right") - 1
             raise ValueError(f"In document {self.names[row]}: a feature is not finite. Fill it in.")
         return _compact(matrix)
+
+
+def _in_order(name: str, values: Mapping[Any, Any], ids: list[Any]) -> list[Any]:
+    if strangers := values.keys() - set(ids):
+        raise ValueError(f"{name} has the key {strangers.pop()!r}, which names no document. Use their ids.")
+    return [values.get(document) for document in ids]
+
+
+def _as_matrix(features: Any) -> Any:
+    """A CSR copy, in which a missing value is NaN and not 0."""
+    if sp.issparse(features):
+        return sp.csr_array(sound(features, "the features"), dtype=np.float64, copy=True)
+    try:
+        table = np.asarray(features)
+        return sp.csr_array(table if table.dtype.kind in "biuf" else table.astype(np.float64), dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"features must be a table of numbers, with a full row for each document ({error}). Give words as texts."
+        ) from None
+
+
+def _listed_links(links: Any, ids: Array) -> Any:
+    """The adjacency matrix of pairs of ids, each with an optional weight. Of a repeated link, the last counts."""
+    rows = []
+    for link in links:
+        row = tuple(link) if np.iterable(link) else ()
+        if len(row) not in (2, 3) or not all(isinstance(weight, Real) for weight in row[2:]):
+            raise ValueError(f"{link!r} is not a link. Give a list of (id, id) or (id, id, weight).")
+        rows.append((*row, 1))
+    ends = np.fromiter((end for row in rows for end in row[:2]), object)
+    if ((places := places_of(ids, ends)) < 0).any():
+        raise ValueError(f"A link has the end {ends[places.argmin()]!r}, which names no document. Use their ids.")
+    weights = {(tail, head): row[2] for (tail, head), row in zip(places.reshape(-1, 2).tolist(), rows, strict=True)}
+    pairs = np.array(list(weights), int).reshape(-1, 2)
+    return _links(sp.coo_array((np.array(list(weights.values()), float), pairs.T), (len(ids), len(ids))), True)
 
 
 def _attribute(graph: Any, given: Any) -> Any:
@@ -250,7 +278,10 @@ def _count_words(texts: Array) -> tuple[Any, Any]:
     """The counts, and the sorted words."""
     from sklearn.feature_extraction.text import CountVectorizer
 
-    documents = [text if isinstance(text, str) else "" if text is None or text != text else str(text) for text in texts]
+    documents = [
+        "" if blank and not isinstance(text, str) else str(text)
+        for text, blank in zip(texts, missing(texts), strict=True)
+    ]
     try:
         counter = CountVectorizer()
         return sp.csr_array(counter.fit_transform(documents)), counter.get_feature_names_out()

@@ -1,5 +1,6 @@
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse as sp
 from hypothesis import given
@@ -73,6 +74,10 @@ def test_a_networkx_graph_gives_names_texts_and_targets():
         ({"adjacency": -sp.eye_array(2)}, r"link \(0, 0\)"),
         ({"adjacency": np.eye(2), "targets": [1]}, "2 documents, but targets"),
         ({"adjacency": np.eye(2), "features": [[1], [np.nan]]}, "document 1"),
+        ({"adjacency": np.eye(2), "features": [[1], [None]]}, "document 1"),
+        ({"adjacency": np.eye(2), "features": [["a"], ["b"]]}, "table of numbers"),
+        ({"adjacency": np.eye(2), "features": [[1], [1, 2]]}, "a full row"),
+        ({"adjacency": np.eye(2), "names": ["a", "a"]}, "'a' is used twice"),
         ({"adjacency": np.eye(2)}, "no text"),
     ],
 )
@@ -85,6 +90,17 @@ def scaled_network(scale):
     random = np.random.default_rng(0)
     links, terms = random.random((6, 6)) * (random.random((6, 6)) < 0.5), random.normal(size=(6, 3))
     return nodes.Network(sp.csr_array(scale * links), scale * terms, weighted=True)
+
+
+def test_a_missing_text_has_no_words_and_a_tuple_is_rows():
+    network = nodes.Network(np.eye(2), ((1, 2), (3, 4)), texts=pd.array(["red fish", None], "string"))
+    assert network.features.toarray().tolist() == [[1, 1], [0, 0]]
+    assert network.numbers.toarray().tolist() == [[1, 2], [3, 4]]
+
+
+def test_a_block_is_not_chosen_by_ids():
+    with pytest.raises(IndexError, match="For ids"):
+        nodes.Diffusion()(nx.path_graph("ab"), rows=["a"])
 
 
 @pytest.mark.parametrize("scale", [1e-200, 1e-20, 1e200])

@@ -76,6 +76,9 @@ def test_new_nodes_with_features_are_classified_about_as_well_as_old_ones(tmp_pa
     ("arguments", "message"),
     [
         ({"names": ["a"]}, "used twice"),
+        ({"names": ["c"], "links": ("c", "a")}, "'c' is not a link"),
+        ({"names": ["c"], "links": [("c", "a", {})]}, "is not a link"),
+        ({"names": ["c"], "features": [[None]]}, "In document c"),
         ({"names": ["c"], "links": [("c", "z")]}, "'z', which names no document"),
         ({"names": ["c"], "texts": ["words"]}, "links, features"),
         ({"names": ["c"], "features": [[1, 2]]}, "shape"),
@@ -84,6 +87,20 @@ def test_new_nodes_with_features_are_classified_about_as_well_as_old_ones(tmp_pa
 def test_new_documents_must_match(arguments, message):
     with pytest.raises(ValueError, match=message):
         nodes.Network(nx.path_graph("ab"), [[1], [2]]).extended(**arguments)
+
+
+@pytest.mark.parametrize(
+    ("names", "new", "old"), [([(0, i) for i in range(6)], (1, 5), (0, 5)), (list("012345"), 6, 5), (range(6), "x", 5)]
+)
+def test_new_documents_link_to_any_kind_of_id(names, new, old):
+    model = on_path(names)
+    more = model.network_.extended([new], [(new, old)])
+    assert (more.names[-1], model.predict(more)[-1]) == (new, 1)
+
+
+def test_new_texts_by_name():
+    more = nodes.Network(nx.path_graph("ab"), texts=["red", "fish"]).extended(["cc", "dd"], texts={"dd": "red red"})
+    assert more.features.toarray().tolist() == [[0, 1], [1, 0], [0, 0], [0, 2]]
 
 
 def test_a_network_with_the_same_ids_and_other_links_is_refused():
