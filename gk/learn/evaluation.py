@@ -22,7 +22,7 @@ from gk.learn.cross_validation.report import report
 from gk_core.common.arrays import Array, Floats, Offsets
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Evaluation(Stored):
     """The result of `gk.evaluate`. `mean` and `std` are those of `scores`, and `trivial` is the mean to beat.
 
@@ -236,7 +236,7 @@ def _split(
 
 
 def _scores(target: Target, metrics: list[Metric], count: int, ask: Callable[[Fold], Answers]) -> dict[str, Floats]:
-    """Each metric in each of `count` folds. One that has no meaning in any is left out, unless it is the first."""
+    """Each metric in each of `count` folds. A metric that has no meaning in any of them is left out."""
     table = np.full((len(metrics), count), np.nan)
     for fold in target.folds:
         answers = ask(fold)

@@ -4,6 +4,7 @@ import pickle
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.metrics import make_scorer, median_absolute_error, roc_auc_score
@@ -218,6 +219,7 @@ def test_every_spelling_of_a_fixed_split():
     words = np.where(test, "Test", "train")
     graphs = MOLECULES.changed(graph_columns={"split": words})
     spellings = [test, words, list(words), "split", test - 1, (~test, test), [(np.flatnonzero(~test), range(0, 90, 3))]]
+    spellings.append((pd.Index(np.flatnonzero(~test)), pd.Series(test)[test].index.to_series()))
     results = [gk.evaluate(KERNEL, graphs, folds=folds) for folds in spellings]
     assert len(set(map(repr, results))) == 1
     assert [value is not None for value in results[0].predictions[0]] == test.tolist()
@@ -234,6 +236,7 @@ def test_every_spelling_of_a_fixed_split():
         ({"folds": KFold(3), "repeats": 2}, "Leave out repeats"),
         ({"folds": MOLECULES.targets}, "do not differ"),
         ({"groups": np.arange(90) % 4}, "4 groups are too few for 10 folds"),
+        ({"folds": (range(60), range(60, 90)), "groups": np.arange(90) // 7}, "graph 60 and learns from others"),
         ({"groups": [None] + [1] * 89}, "Graph 0 has no group"),
         ({"scoring": "rmse"}, "score for regression"),
         ({"scoring": "best"}, "no score 'best'"),

@@ -44,9 +44,11 @@ def make_folds(
         if groups is not None:
             raise ValueError("folds='scaffold' makes its own groups. Leave out groups, or give a number of folds.")
         folds, groups = _SCAFFOLD_FOLDS, "scaffold"
+    if isinstance(folds, type):
+        raise TypeError(f"folds must be an instance, not a class. Add the brackets: {folds.__name__}().")
     codes = None if groups is None else _group_codes(groups, graphs, len(y))
     dealer, inner_folds = _Dealer(strata, codes, np.random.default_rng(seed)), check_int("inner_folds", inner_folds, 2)
-    if hasattr(folds, "split") and not isinstance(folds, str):
+    if is_splitter := hasattr(folds, "split") and not isinstance(folds, str):
         splits = folds.split(graphs, y, codes if isinstance(groups, str) else groups)
     elif isinstance(folds, str) or np.iterable(folds):
         splits = _fixed_splits(_column(folds, graphs, "folds") if isinstance(folds, str) else folds, len(y))
@@ -55,6 +57,12 @@ def make_folds(
     made, tested, repeat = [], np.zeros(len(y), bool), 0
     for number, split in enumerate(splits):
         train, test = _checked(split, len(y), number)
+        # A splitter has its own use for the groups, but a fixed split would ignore them in silence.
+        if codes is not None and not is_splitter and (shared := np.isin(codes[test], codes[train])).any():
+            raise ValueError(
+                f"Fold {number + 1} tests graph {test[shared][0]} and learns from others of its group. "
+                "Keep each group on one side, or give a number of folds."
+            )
         # A new repeat begins where a graph is tested again.
         if tested[test].any():
             tested[:], repeat = False, repeat + 1
@@ -130,8 +138,8 @@ def _one_for_each(given: Any, count: int, what: str) -> Array:
 def _fixed_splits(given: Any, count: int) -> list[Any]:
     """From a value for each graph, from one pair of training and test graphs, or from several pairs."""
     items = list(given)
-    if items and isinstance(items[0], list | tuple | range | np.ndarray):
-        return items if len(items[0]) and np.iterable(items[0][0]) else [items]
+    if items and np.iterable(items[0]) and not isinstance(items[0], str):
+        return items if np.iterable(next(iter(items[0]), None)) else [items]
     values = np.array(_one_for_each(given if hasattr(given, "__len__") else items, count, "fold").tolist())
     if values.dtype == bool:
         return [(~values, values)]
