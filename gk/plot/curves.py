@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gk._utils.validation import check_int
+from gk._utils.validation import check_float, check_int
 from gk.graphs.attributes import blanked, missing
 from gk.kernels import Kernel
 from gk.learn.targets import as_targets, stratified_share, unknown
@@ -27,7 +27,7 @@ def learning_curve(
 
     Parameters
     ----------
-    model : SemiSupervisedClassifier, a kernel for one, or NodeClassifier
+    model : SemiSupervisedClassifier, NodeClassifier, or a kernel for either
         A copy of it is fitted for each draw of labels.
     data : graphs, or a network
         The items to classify.
@@ -52,12 +52,18 @@ def learning_curve(
     from sklearn.base import clone
 
     from gk.learn.semi_supervised import SemiSupervisedClassifier
+    from gk.networks.base import NodeKernel, as_network
+    from gk.nodes import NodeClassifier
 
-    model = SemiSupervisedClassifier(model) if isinstance(model, Kernel) else model
+    if isinstance(model, Kernel | NodeKernel):
+        model = SemiSupervisedClassifier(model) if isinstance(model, Kernel) else NodeClassifier(model)
+    if not isinstance(model, SemiSupervisedClassifier | NodeClassifier):
+        raise TypeError(f"model must be a SemiSupervisedClassifier, a NodeClassifier or a kernel, not {model!r}.")
+    data = as_network(data) if isinstance(model, NodeClassifier) else data
     targets = as_targets(getattr(data, "targets", None) if y is None else y, len(data), "item")
     targets = blanked(targets, unknown(targets, getattr(data, "targets", None)))
     random, counts, scores = np.random.default_rng(random_state), [], []
-    for share in sorted(shares):
+    for share in sorted(check_float("Each share", share, "[0, 1]") for share in shares):
         draws = [stratified_share(targets, share, random, least=2) for _ in range(check_int("repeats", repeats, 1))]
         if (~draws[0] & ~missing(targets)).any() and draws[0].sum() not in counts:
             right = (clone(model).fit(data, targets, labelled=given).transduction_ == targets for given in draws)

@@ -11,7 +11,7 @@ from gk.learn.cross_validation.metrics import positive_class, ranked_counts, roc
 from gk.learn.cross_validation.problem import Answers
 from gk.learn.evaluation import Evaluation
 from gk.learn.model import SupervisedModel
-from gk.learn.targets import as_targets
+from gk.learn.targets import as_targets, target_names
 from gk.plot.common import PLAIN_TEXT, axes_or_new, target_index, with_plot_parameters
 from gk_core.common.arrays import Array, Flags, Floats
 
@@ -197,13 +197,29 @@ def _tested(source: Any, graphs: Any, y: Any, target: Any) -> _Tested:
         answers = Answers(classes[chances.argmax(axis=1)], probabilities=chances)
     else:
         classes, answers = None, Answers(*(found[..., index] if several else found))
-    truth = as_targets(getattr(graphs, "targets", None) if y is None else y, len(answers.predictions), "graph", several)
-    truth = truth[:, index] if truth.ndim == 2 else truth
+    y = getattr(graphs, "targets", None) if y is None else y
+    truth = as_targets(y, len(answers.predictions), "graph", several)
+    if truth.ndim == 2:
+        truth = truth[:, _column(target_names(y, graphs), model.target_names_, index)]
     if not (rows := ~missing(truth)).any():
         raise ValueError("None of the graphs has a target. Give some that were measured.")
-    truth = truth[rows] if is_classifier else truth[rows].astype(np.float64)
+    truth = truth[rows]
+    if not is_classifier:
+        if odd := [value for value in truth.tolist() if isinstance(value, str) or not np.isfinite(value)]:
+            raise ValueError(f"The target {odd[0]!r} is not a finite number. Correct it, or leave it blank.")
+        truth = truth.astype(np.float64)
     known: Any = (part if part is None else part[rows] for part in answers)
     return _Tested(truth, Answers(*known), classes)
+
+
+def _column(given: list[Any], fitted: list[Any], index: int) -> int:
+    """The column of the test targets that holds a fitted target: by name if both have names, and otherwise by place."""
+    are_named = all(names != list(range(len(names))) for names in (given, fitted))
+    if are_named and fitted[index] in given:
+        return given.index(fitted[index])
+    if are_named or len(given) != len(fitted):
+        raise ValueError(f"The test graphs have the targets {given}, but the model has {fitted}. Give the same.")
+    return index
 
 
 def _square(ax: Any, low: float, high: float, xlabel: str, ylabel: str) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from gk._utils.optional import require
+from gk.learn.targets import as_targets
 from gk.plot.common import MOST_NAMED_CLASSES, PLAIN_TEXT, as_square, axes_or_new, number_classes, with_plot_parameters
 
 
@@ -48,9 +49,8 @@ def pca(matrix: Any, classes: Any = None, *, ax: Any = None) -> Any:
         ax.scatter(*points.T, **style)
     else:
         shades = require("matplotlib").colormaps["viridis"].with_extremes(bad="0.7")
-        dots = ax.scatter(
-            *points[order].T, c=np.asarray(classes, np.float64)[order], plotnonfinite=True, cmap=shades, **style
-        )
+        values = as_targets(classes, len(matrix), "graph").astype(np.float64)
+        dots = ax.scatter(*points[order].T, c=values[order], plotnonfinite=True, cmap=shades, **style)
         ax.figure.colorbar(dots, ax=ax, label="target")
     ax.set(xlabel=f"first axis ({shares[0]:.0%} of the variance)", ylabel=f"second axis ({shares[1]:.0%})")
     return ax.figure

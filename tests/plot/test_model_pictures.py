@@ -1,5 +1,6 @@
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from rdkit import Chem
 from sklearn.metrics import roc_auc_score
@@ -109,3 +110,15 @@ def test_the_command_draws_models(tmp_path, monkeypatch, options):
     assert main(["fit", "set.csv", "--target", "a,b", "-k", "wl", "-o", "m.gk"]) == 0
     assert main(["plot", *options.split(), "-o", "a.png"]) == 0
     assert plt.imread("a.png").std() > 0.01
+
+
+def test_test_targets_are_matched_by_name_and_checked():
+    table = pd.DataFrame({"up": SIZES, "down": -SIZES})
+    model = gk.Regressor(KERNEL).fit(GRAPHS, table)
+    for y in (table[["down", "up"]], table[["up"]], table.to_numpy()):
+        drawn = gk.plot.predicted(model, GRAPHS, y, target="up").axes[0].collections[-1].get_offsets()
+        np.testing.assert_allclose(drawn[:, 0], SIZES)
+    with pytest.raises(ValueError, match="Give the same"):
+        gk.plot.predicted(model, GRAPHS, table[["up"]], target="down")
+    with pytest.raises(ValueError, match="inf is not a finite number"):
+        gk.plot.predicted(model, GRAPHS[:2], [1, np.inf])

@@ -86,3 +86,18 @@ def test_each_node_is_drawn_with_its_own_label_and_share(kind):
 def test_a_node_where_no_walk_starts_has_no_share():
     figure = gk.plot.pair(gk.MarginalizedWalk(start={"C": 1, "O": 0}), path("CO"), path("CO"))
     assert figure.axes[0].collections[-1].get_array().tolist() == [100, 0]
+
+
+def test_the_curve_takes_a_node_kernel_and_names_mistakes():
+    links, y = nx.to_scipy_sparse_array(nx.barbell_graph(10, 0)), [0] * 10 + [1] * 10
+    line = gk.plot.learning_curve(gk.nodes.Diffusion(), links, y, shares=[0.5], repeats=1).axes[0].lines[0]
+    assert line.get_xydata().tolist() == [[10, 100]]
+    with pytest.raises(ValueError, match="share must be a number in"):
+        gk.plot.learning_curve(gk.nodes.Diffusion(), links, y, shares=[50])
+    with pytest.raises(TypeError, match="SemiSupervisedClassifier"):
+        gk.plot.learning_curve(gk.Classifier(), GRAPHS)
+
+
+def test_a_masked_target_gets_no_colour():
+    dots = gk.plot.pca(np.eye(4), np.ma.masked_equal([0.1, 0.2, 99, 0.4], 99)).axes[0].collections[0]
+    assert dots.get_clim() == (0.1, 0.4)
