@@ -9,11 +9,15 @@ examples:
 import sys
 from argparse import ArgumentParser, Namespace
 
+import numpy as np
+
 import gk
 from gk.cli import inputs, options
 from gk.graphs.attributes import blanked, missing
 from gk.io import output
+from gk.learn.targets import target_names
 from gk.pairwise.nearest import DEFAULT_HITS
+from gk_core.common.arrays import Array
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -44,13 +48,19 @@ def run(arguments: Namespace) -> None:
         print(f"gk: note: {lonely:,} of {len(queries):,} queries have no hit at this threshold.", file=sys.stderr)
     if any(map(len, scores)) and not any(values.any() for values in scores):
         raise ValueError("No query is like any graph of the database. Check with gk info that their labels agree.")
-    about = [database.names]
-    if database.targets is not None:
-        about.append(blanked(database.targets, missing(database.targets)))
+    headings, targets = _targets(database)
     rows = (
-        [query, rank, about[0][match], score, *(column[match] for column in about[1:])]
+        [query, rank, database.names[match], score, *targets[match]]
         for query, found, values in zip(queries.names.tolist(), indices, scores, strict=True)
         for rank, (match, score) in enumerate(zip(found.tolist(), values.tolist(), strict=True), 1)
     )
     with output.text_file(arguments.out, arguments.overwrite) as file:
-        output.write_table(file, ["query", "rank", "match", "score", "target"][: 3 + len(about)], rows)
+        output.write_table(file, ["query", "rank", "match", "score", *headings], rows)
+
+
+def _targets(graphs: gk.GraphSet) -> tuple[list[str], Array]:
+    """The headings of the targets, and a row of them for each graph."""
+    if (targets := graphs.targets) is None:
+        return [], np.empty((len(graphs), 0))
+    headings = ["target"] if targets.ndim == 1 else [f"target_{name}" for name in target_names(targets, graphs)]
+    return headings, blanked(targets, missing(targets)).reshape(len(graphs), len(headings))

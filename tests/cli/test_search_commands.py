@@ -66,3 +66,10 @@ def test_one_line_names_what_the_kernel_leaves_unread(capsys, command):
     assert "does not read the node vectors of" in run(f"{command} -k sp", capsys).err
     assert not run(f"{command} -k sp -p node_kernel=Gaussian(1)", capsys).err
     assert not run(command.replace("rich", "set"), capsys).err
+
+
+def test_nearest_gives_each_target_a_column(capsys, tmp_path):
+    (tmp_path / "table.csv").write_text("smiles,a,b\nCCO,1.5,\nCCCCN,2.5,7.5\n")
+    rows = run("nearest CCO table.csv --target a,b", capsys).out.splitlines()
+    assert rows[:2] == ["query,rank,match,score,target_a,target_b", "CCO,1,CCO,1.0,1.5,"]
+    assert rows[2].endswith(",2.5,7.5")
