@@ -175,12 +175,10 @@ def _postings(prepared: Prepared, normalize: Any) -> tuple[Csr, Floats | None] |
 def _sum_features(postings: Csr, divisors: Floats | None, splits: _Splits, workers: Workers) -> tuple[Floats, Floats]:
     """As `_sum_tiles`. With its diagonal, zᵀ K z is the squared norm of the sum of the marked graphs' features."""
     core, frequencies = dispatch.split_sums, np.diff(postings[0])
-    direction = np.random.default_rng(0).random(splits.graphs)
-    keys = core.divide_and_project(postings, np.ones(splits.graphs) if divisors is None else divisors, direction)
+    if divisors is not None:
+        postings[2][:] /= divisors[postings[1]]
     # A feature of one graph alone adds only to the diagonal.
     shared = np.flatnonzero(frequencies > 1)
-    # Threads may number the features differently in each run. An order by content keeps every sum to the same bits.
-    shared = shared[keys[shared].argsort()]
     diagonal, row_sums = core.gram_sums(postings, shared, splits.graphs)
     within = -splits.sums(diagonal)
 

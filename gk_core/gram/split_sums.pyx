@@ -73,21 +73,6 @@ cdef inline void sum_marked(
         out[i] = sums[i]
 
 
-def divide_and_project(postings, const double[::1] divisors, const double[::1] direction):
-    """Divides each value, in place, by its graph's divisor. Returns each feature's dot product with `direction`."""
-    cdef const offset_t[::1] starts = postings[0]
-    cdef const code_t[::1] graphs = postings[1]
-    cdef double[::1] values = postings[2], products = np.zeros(starts.shape[0] - 1)
-    cdef offset_t feature, i, work = 0
-    with nogil:
-        for feature in range(products.shape[0]):
-            for i in range(starts[feature], starts[feature + 1]):
-                values[i] /= divisors[graphs[i]]
-                products[feature] += values[i] * direction[graphs[i]]
-            poll_interrupt(&work, 8 + starts[feature + 1] - starts[feature])
-    return products.base
-
-
 def gram_sums(postings, const offset_t[::1] features, offset_t count):
     """Over these features, the diagonal of the Gram matrix of `count` graphs, and its row sums without the diagonal."""
     cdef const offset_t[::1] starts = postings[0]
