@@ -54,6 +54,12 @@ def cut(block: Tile, height: int, width: int) -> list[Tile]:
     return tiles
 
 
+def mirror(matrix: Reals) -> None:
+    """Copies the lower triangle of a square matrix over the upper, in strips that stay in the cache."""
+    for top in range(0, len(matrix), 256):
+        dispatch.tiles.mirror(matrix, top, min(top + 256, len(matrix)), 0, len(matrix))
+
+
 class Step(NamedTuple):
     """One operation on a tile's values, with a number for every row and column. `gk_core.gram.tiles` defines them."""
 
@@ -216,8 +222,7 @@ class Comparison:
         """One of `blocks`, whole even if it lies on the diagonal."""
         out = self.block(block, dtype)
         if block.lower and block.rows == block.columns:
-            for top in range(0, len(out), 256):
-                dispatch.tiles.mirror(out, top, min(top + 256, len(out)), 0, len(out))
+            mirror(out)
         return out
 
     def store(self, tile: Tile, out: Reals, top: int, left: int) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from gk._utils.validation import check_normalize
 from gk._utils.workers import Workers
-from gk.engine.scheduler import Comparison, Prepared, Step, Tile, cut
+from gk.engine.scheduler import Comparison, Prepared, Step, Tile, cut, mirror
 from gk_core.common import dispatch
 from gk_core.common.arrays import Floats
 from gk_core.gram.tiles import Operation
@@ -58,10 +58,7 @@ def finished_slopes(
     if not variables:
         comparison = Comparison.of(rows, columns, normalize)
         return SlopeTiles(lambda tile: comparison.block(tile)[np.newaxis], comparison.tile_shape)  # type: ignore[arg-type, return-value]
-    source, steps = (
-        rows.slopes_against(columns, variables, workers),
-        Prepared.steps(rows, columns, normalize),
-    )
+    source, steps = rows.slopes_against(columns, variables, workers), Prepared.steps(rows, columns, normalize)
     cosine = check_normalize(normalize) is True
     if cosine:
         by_row, by_column = both_sides(rows, columns, lambda side: _slopes_of_log_norms(side, variables, workers))
@@ -134,10 +131,9 @@ class Gradient:
             out[:, tile.rows, tile.columns] = self._stack(tile)
 
         self._workers.each("Gradient", fill_tile, self._tiles())
-        if self._diagonal is not None and self.shape[0]:
+        if self._diagonal is not None:
             for matrix in out:
-                for top in range(0, len(matrix), 256):
-                    dispatch.tiles.mirror(matrix, top, min(top + 256, len(matrix)), 0, len(matrix))
+                mirror(matrix)
 
     def contract(self, weights: Floats) -> Floats:
         """Σ weights[i, j] stack[:, i, j], with no more than a tile held. On one set, `weights` must be symmetric."""

@@ -121,11 +121,8 @@ class GraphProcess(Stored):
             cross, _ = _cross(self.kernel.reference(), graphs, workers)
             prior = Reference(self.kernel.reference().kernel, graphs).matrix(graphs, False, workers)
             left, share = self.posterior.covariances(cross, prior, workers), len(range(part, count, parts))
-            picks.append(
-                members[
-                    most_informative(left, self.posterior.noise, share, None if interest is None else interest[members])
-                ]
-            )
+            weights = None if interest is None else interest[members]
+            picks.append(members[most_informative(left, self.posterior.noise, share, weights)])
         return np.concatenate([np.empty(0, np.int64), *picks])
 
     def _crosses(self, graphs: GraphSet, workers: Workers) -> Iterator[tuple[slice, Floats, Floats]]:

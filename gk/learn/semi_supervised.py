@@ -13,7 +13,6 @@ from gk.kernels.base import with_graphs_parameters
 from gk.kernels.reference import Reference
 from gk.learn.calibration import ClassScores
 from gk.learn.candidates import candidates
-from gk.learn.gaussian_process import HeldOut
 from gk.learn.graph_process import CELLS_AT_ONCE, GraphProcess, teach
 from gk.learn.likelihood import OFFSET_VARIANCE
 from gk.learn.model import GraphModel, describe, with_model_parameters
@@ -91,20 +90,16 @@ class SemiSupervisedClassifier(GraphModel):
         graphs, workers = self._convert(X, None), self._workers()
         known = PartialLabels.of(y, labelled, len(graphs), "graph", graphs.targets)
         shares, neighbours = self._shares(known), check_int("n_neighbors", self.n_neighbors, 1)
-        calibration, terms = (
-            ClassScores(known.codes, len(known.classes)),
-            teach(candidates(self.kernel, graphs), graphs),
-        )
+        calibration = ClassScores(known.codes, len(known.classes))
+        terms = teach(candidates(self.kernel, graphs), graphs)
         targets = calibration.targets(known.codes)
         process, held_out = GraphProcess.fit(terms, graphs[known.labelled], targets, known.codes, workers)
         taught, posterior = process.kernel.reference().kernel, process.posterior
         self.kernel_ = taught.with_learnt({}).adopt(Reference(taught, graphs.chosen(taught.selection())))
         self.labelled_, self.spreading_, spread = known.labelled[process.basis], 0.0, None
         if any(shares):
-            spread, block = (
-                Spread.of(self.kernel_, known.labelled, neighbours, workers),
-                self.kernel_(graphs[known.labelled]),
-            )
+            spread = Spread.of(self.kernel_, known.labelled, neighbours, workers)
+            block = self.kernel_(graphs[known.labelled])
             scale, self.labelled_ = block.diagonal().mean() or 1, known.labelled
             blocks = block, scale * spread.columns[known.labelled]
             self.spreading_, posterior, held_out = choose_share(blocks, shares, targets, posterior.noise, workers)
@@ -121,13 +116,15 @@ class SemiSupervisedClassifier(GraphModel):
             faint = abs(self.spread_scores_) <= spread.error * np.linalg.norm(spreading, axis=0)
             self.spread_scores_[~direct.any(axis=1) & faint.all(axis=1)] = 0
         self.scores_ = self._with_intercept(direct + self.spread_scores_)
-        self._calibrate(calibration, held_out, known)
+        calibration.calibrate(held_out.means, known.codes[held_out.items])
+        self.classes_, self.calibration_ = known.classes, calibration
         codes = self._decide(self.scores_)
         codes[known.labelled] = known.codes
         if spread and self.spreading_:
             fill_from_nearest(spread.links, codes, known.labelled)
         self.known_, self.transduction_ = codes >= 0, known.decode(codes)
-        self._report(describe(process, f"{self.spreading_:.0%} spreading, chosen by leave-one-out"))
+        chosen = ", chosen by leave-one-out" if len(shares) > 1 else ""
+        self._report(describe(process, f"{self.spreading_:.0%} spreading{chosen}"))
         return self
 
     @with_graphs_parameters
@@ -217,10 +214,6 @@ class SemiSupervisedClassifier(GraphModel):
             return [check_float("spreading", self.spreading, "[0, 1]")]
         worth_trying = len(known.labelled) < known.count <= _MOST_GRAPHS and len(known.labelled) <= _MOST_LABELS
         return list(_SHARES) if worth_trying else [0]
-
-    def _calibrate(self, calibration: ClassScores, held_out: HeldOut, known: PartialLabels) -> None:
-        calibration.calibrate(held_out.means, known.codes[held_out.items])
-        self.classes_, self.calibration_ = known.classes, calibration
 
     def _direct_scores(self, graphs: GraphSet, workers: Workers) -> Floats:
         basis = Reference(self.kernel_.reference().kernel, self.kernel_.graphs_[self.labelled_])
