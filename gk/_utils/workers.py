@@ -5,9 +5,10 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cached_property, lru_cache
+from itertools import product
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -25,14 +26,15 @@ _QUIET_SECONDS = 1.0
 class Workers:
     """How one call runs: on how many threads, and whether with a progress bar.
 
-    `progress=None` shows one on long runs in a terminal.
+    `progress=None` shows one on long runs in a terminal. `partners` is the number of graphs that each column will ever
+    be compared with, if the call knows it. A kernel may then skip preparation that would not pay.
     """
 
-    def __init__(self, n_jobs: int | None = None, progress: bool | None = None) -> None:
+    def __init__(self, n_jobs: int | None = None, progress: bool | None = None, partners: int | None = None) -> None:
         asked = -1 if n_jobs is None else check_int("n_jobs", n_jobs, -1024, 1024)
         if asked == 0:
             raise ValueError("n_jobs must not be 0. Use a number of threads, or None for every core.")
-        self.n_jobs, self._asked, self.progress = n_jobs, asked, progress
+        self.n_jobs, self._asked, self.progress, self.partners = n_jobs, asked, progress, partners
 
     @cached_property
     def threads(self) -> int:
@@ -40,7 +42,7 @@ class Workers:
 
     def quiet(self) -> "Workers":
         """The same threads with no bar, for the parts of a job that shows its own."""
-        return Workers(self.threads, progress=False)
+        return Workers(self.threads, False, self.partners)
 
     def each(
         self,
@@ -71,6 +73,27 @@ class Workers:
         results: list[Result] = []
         self.each(task, function, items, results.append)
         return results
+
+    def pipeline(self, task: str, function: Callable[[int, int], object], stages: int, items: int) -> None:
+        """Calls `function(stage, item)` after the item's earlier stages, and after the stage's earlier items.
+
+        So no two threads are ever in one stage, and each stage may fill a table of its own.
+        """
+        futures: dict[tuple[int, int], Future[None]] = {}
+
+        def run(stage: int, item: int) -> None:
+            for earlier in ((stage - 1, item), (stage, item - 1)):
+                if earlier in futures:
+                    futures[earlier].result()
+            function(stage, item)
+
+        with _pool(self.threads) as pool, self.bar(task, stages * items) as advance:
+            # In this order a call waits only for calls that have started.
+            for step in sorted(product(range(stages), range(items)), key=sum):
+                futures[step] = pool.submit(run, *step)
+            for future in futures.values():
+                future.result()
+                advance()
 
     @contextmanager
     def bar(self, task: str, total: int) -> Iterator[Callable[..., None]]:

@@ -150,7 +150,8 @@ class Kernel(_Declared, Algebra, Transformer):
         """
         single = is_single_graph(X) and (Y is None or is_single_graph(Y))
         rows, columns = (convert_pair if single else convert_sides)(self, X, Y)
-        matrix = Reference(self.taught(rows, columns), columns).matrix(rows, self.normalize, Workers(self.n_jobs))
+        workers = Workers(self.n_jobs, partners=len(rows))
+        matrix = Reference(self.taught(rows, columns), columns).matrix(rows, self.normalize, workers)
         return float(matrix[-1, 0]) if single else matrix
 
     @with_graphs_parameters
@@ -162,7 +163,7 @@ class Kernel(_Declared, Algebra, Transformer):
         array of shape (len(X),)
         """
         graphs = self.convert(X)
-        return self.taught(graphs).prepare(graphs, None, Workers(self.n_jobs)).diagonal(self.normalize)
+        return self.taught(graphs).prepare(graphs, None, Workers(self.n_jobs, partners=1)).diagonal(self.normalize)
 
     @with_graphs_parameters
     def gradient(self, X: Any, Y: Any = None) -> tuple[Any, dict[str, Any]]:

@@ -6,11 +6,11 @@ import numpy as np
 
 from gk._utils.validation import check_bool
 from gk._utils.workers import Workers
+from gk.engine.counting import count_numbers
 from gk.engine.features import Features
 from gk.graphs import GraphSet
 from gk.kernels.base import Kernel
 from gk.kernels.common.refinement import number_rows
-from gk_core.common.csr_builder import CsrBuilder
 from gk_core.common.vocabulary import Vocabulary
 
 
@@ -40,10 +40,9 @@ class LabelCount(Kernel):
     reads = frozenset({"node_labels"})
 
     def prepare(self, graphs: GraphSet, reference: Features | None, workers: Workers) -> Features:
-        builder = CsrBuilder(len(graphs))
-        builder.count(graphs.node_start, graphs.node_labels.codes[np.newaxis])
+        matrix = count_numbers(graphs.node_start, graphs.node_labels.codes[np.newaxis], workers)
         divisors = np.maximum(graphs.sizes, 1.0) if check_bool("relative", self.relative) else None
-        return Features(builder.finish(), len(graphs.node_labels.values), None, _name_labels, divisors)
+        return Features(matrix, len(graphs.node_labels.values), None, _name_labels, divisors)
 
 
 class EdgeCount(Kernel):
@@ -74,12 +73,12 @@ class EdgeCount(Kernel):
     reads = frozenset({"node_labels", "edge_labels"})
 
     def prepare(self, graphs: GraphSet, reference: Features | None, workers: Workers) -> Features:
-        vocabulary, builder = Vocabulary(reference.vocabulary if reference else None), CsrBuilder(len(graphs))
+        vocabulary = Vocabulary(reference.vocabulary if reference else None)
         (tails, heads), labels = graphs.arc_ends(), graphs.node_labels.codes
         triples = number_rows(vocabulary, labels[tails], graphs.edge_labels.codes, labels[heads])
-        builder.count(graphs.first_arcs, triples[np.newaxis])
+        matrix = count_numbers(graphs.first_arcs, triples[np.newaxis], workers)
         divisors = np.maximum(np.diff(graphs.first_arcs), 1.0) if check_bool("relative", self.relative) else None
-        return Features(builder.finish(), vocabulary.end, vocabulary, _name_arcs, divisors)
+        return Features(matrix, vocabulary.end, vocabulary, _name_arcs, divisors)
 
 
 def _name_labels(vocabulary: None, graphs: GraphSet) -> list[str]:

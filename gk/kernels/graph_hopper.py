@@ -104,7 +104,7 @@ class _PositionCounts(PreparedPairs):
             counter = _counter(graphs, weights, run)
             # A row holds the triangle of M(v), padded to the multiple of 16 that the solver reads at once.
             cells = sizes[run] * (-(-counter.widths() // 16) * 16)
-            largest = graphs.describe_graph(run.start + cells.argmax()).capitalize()
+            largest = f"Counting the paths of {graphs.describe_graph(run.start + cells.argmax())}"
             require_memory(16.0 * cells.sum(), largest, "Use no node_kernel, or ShortestPath.")
             counter.by_node(segments.starts_of(cells), counts := np.zeros(cells.sum()))
             return cells, counts

@@ -16,7 +16,8 @@ from gk.graphs import GraphSet
 from gk.graphs.attributes import AttributeSelection
 from gk.kernels.base import Kernel
 from gk.kernels.common.checks import require_simple, require_undirected
-from gk_core.common.arrays import Codes
+from gk.kernels.common.enumeration import edge_texts
+from gk_core.common.arrays import Codes, Floats
 from gk_core.common.csr_builder import CsrBuilder
 from gk_core.common.vocabulary import Vocabulary
 from gk_core.subgraphs import graphlets
@@ -25,7 +26,7 @@ from gk_core.subgraphs import graphlets
 MOST_CYCLES = 1e11
 # A thread takes about this many cycles of work at a time. Less balances better, but spends more time in Python.
 _BATCH_CYCLES = 3e7
-_CYCLES_AN_ARC = 20
+_CYCLES_AN_ARC = 10
 
 
 class Graphlet(Kernel):
@@ -66,16 +67,7 @@ class Graphlet(Kernel):
         size, arrays = check_int("size", self.size, 3, 5), (graphs.node_start, graphs.arc_start, graphs.heads)
         require_undirected(graphs, self)
         runs = batches_for(_CYCLES_AN_ARC * segments.sizes_of(graphs.first_arcs), workers)
-        if not all(workers.map("Graphlets", lambda run: _is_simple(graphs, run), runs)):
-            require_simple(graphs, self)
-        # The stars around each node estimate the work. One costs about 100 cycles with labels, and 10 without.
-        stars = graphs.degrees ** (size - 1.0) / math.factorial(size - 1)
-        cycles = segments.reduce(np.add, stars, graphs.node_start) * (100 if size == 3 else 10)
-        if cycles.max(initial=0) > MOST_CYCLES:
-            hub = graphs.describe_node(stars.argmax())
-            raise ValueError(
-                f"In {hub}: there are too many graphlets around its neighbours to count. Use a smaller size."
-            )
+        cycles = np.concatenate(workers.map("Graphlets", lambda run: self._checked_cycles(graphs, run), runs))
         if size == 3:
             vocabulary = Vocabulary(reference.vocabulary if reference else None)
             labels = graphs.node_labels.codes, graphs.edge_labels.codes
@@ -100,15 +92,20 @@ class Graphlet(Kernel):
             features.divisors = np.maximum(segments.reduce(np.add, features.matrix[2], features.matrix[0]), 1)
         return features
 
-
-def _is_simple(graphs: GraphSet, run: slice) -> bool:
-    """Whether a run of graphs passes `require_simple`, which is slower because it finds the arc at fault."""
-    starts = graphs.node_start[run.start : run.stop + 1]
-    arc_start, first_nodes = graphs.arc_start[starts[0] : starts[-1] + 1], (starts - starts[0])[:-1]
-    tails = segments.owners(arc_start)
-    heads = graphs.heads[arc_start[0] : arc_start[-1]] + first_nodes.repeat(segments.sizes_of(graphs.arc_start[starts]))
-    pairs = np.sort(tails << 32 | heads, kind="stable")
-    return not ((tails == heads).any() or (pairs[1:] == pairs[:-1]).any())
+    def _checked_cycles(self, graphs: GraphSet, run: slice) -> Floats:
+        """The work for each of a run of graphs. Refuses a graph that is not simple, or is out of reach."""
+        require_simple(graphs, self, run)
+        starts = graphs.node_start[run.start : run.stop + 1]
+        degrees = segments.sizes_of(graphs.arc_start[starts[0] : starts[-1] + 1])
+        # The stars around each node estimate the work. One costs about 100 cycles with labels, and 10 without.
+        cost = (100 if self.size == 3 else 10) / math.factorial(self.size - 1)
+        cycles: Floats = cost * segments.reduce(np.add, degrees ** (self.size - 1.0), starts - starts[0])
+        if cycles.max(initial=0) > MOST_CYCLES:
+            raise ValueError(
+                f"In {graphs.describe_node(starts[0] + degrees.argmax())}: there are too many graphlets around its "
+                "neighbours to count. Use a smaller size."
+            )
+        return cycles
 
 
 @cache
@@ -127,9 +124,9 @@ def _shapes(size: int) -> tuple[Codes, list[str]]:
 
 def _name_triples(vocabulary: Vocabulary, graphs: GraphSet) -> list[str]:
     labels, names = graphs.node_labels.names(), []
-    edge_texts = ["", *(f" -{name}- " if graphs.edge_labels.present else " - " for name in graphs.edge_labels.names())]
+    texts = ["", *edge_texts(graphs)]
     for corners in vocabulary.keys()[1].reshape(-1, 3, 2).tolist():
         (b, across), (a, second), (c, first) = sorted(corners, key=lambda corner: corner[1] > 0)
-        closing = f"{edge_texts[across]}(first)" if across else ""
-        names.append(f"{labels[a]}{edge_texts[first]}{labels[b]}{edge_texts[second]}{labels[c]}{closing}")
+        closing = f"{texts[across]}(first)" if across else ""
+        names.append(f"{labels[a]}{texts[first]}{labels[b]}{texts[second]}{labels[c]}{closing}")
     return names

@@ -6,6 +6,7 @@ import numpy as np
 
 from gk._utils.workers import Workers
 from gk.engine.features import Features
+from gk.engine.intersections import Intersections
 from gk.engine.scheduler import Prepared
 from gk.graphs import GraphSet
 from gk.kernels.composite import Wrapper
@@ -40,7 +41,7 @@ class Hellinger(Wrapper):
     def prepare(self, graphs: GraphSet, reference: "_Roots | None", workers: Workers) -> "_Roots":
         (kernel,) = self.taught_kernels()
         counts = kernel.prepare(graphs, reference.counts if reference else None, workers)
-        if type(counts) is not Features and not isinstance(counts, SharedLabels):
+        if not isinstance(counts, Features | SharedLabels) or isinstance(counts, Intersections):
             raise ValueError(
                 f"Hellinger needs a kernel that counts features itself, and {kernel} does not. "
                 "Use one such as ShortestPath(), with any sum or Relabelled around the Hellinger."

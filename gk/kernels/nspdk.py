@@ -22,6 +22,8 @@ from gk_core.subgraphs.nspdk import Neighbourhoods
 MOST_CYCLES = 2e11
 # The work for a large graph is estimated from the neighbourhoods of this many nodes.
 _SAMPLED_ROOTS = 32
+# Each batch of traversals sorts all arcs of its graphs, so a large graph is cut as if it took only this much work.
+_MOST_CYCLES_CUT = 2e8
 # Invariants are compared in batches of about this many words of traversals, whose tables then stay in the cache.
 _BATCH_WORDS = 30_000
 
@@ -76,7 +78,16 @@ class NSPDK(Kernel):
             pairs,
             workers,
         )
-        return Features(matrix, pairs.end, (subgraphs, pairs), partial(_name_pairs, distance))
+        return _Pairs(matrix, pairs.end, (subgraphs, pairs), partial(_name_pairs, distance))
+
+
+class _Pairs(Features):
+    @cached_property
+    def used(self) -> Offsets:
+        """The features by the first graph that has them, then by radius and distance, then as they were met."""
+        starts, features, _ = self.matrix
+        seen = np.maximum.accumulate(segments.reduce(np.maximum, features, starts, empty=-1))
+        return np.lexsort((self.vocabulary[1].keys()[1][::3], seen.searchsorted(np.arange(self.width))))
 
 
 def _estimate_cycles(graphs: GraphSet, radius: int, distance: int) -> Floats:
@@ -125,7 +136,7 @@ class _Subgraphs:
         traversals = number_in_batches(
             "Neighbourhoods",
             lambda nodes, own: Neighbourhoods(graphs).number_traversals(nodes, radius, own),
-            batches_for((cycles / np.maximum(graphs.sizes, 1)).repeat(graphs.sizes), workers),
+            (cycles.clip(max=_MOST_CYCLES_CUT) / np.maximum(graphs.sizes, 1)).repeat(graphs.sizes),
             self.traversals,
             workers,
         )
@@ -153,10 +164,8 @@ class _Subgraphs:
             bounds = np.column_stack([their_hashes.searchsorted(wanted, side) for side in ("left", "right")])
             starts, found = segments.gather(bounds.ravel(), np.arange(0, bounds.size, 2))
             members, hashes = np.append(theirs[found], members), np.append(their_hashes[found], hashes)
-            lengths, known = (
-                np.append(lengths[-len(self.hashes) :][example].repeat(np.diff(starts)), lengths),
-                known.known,
-            )
+            lengths = np.append(lengths[-len(self.hashes) :][example].repeat(np.diff(starts)), lengths)
+            known = known.known
         # The low bits give way to each member's place, so that a plain sort keeps each group in order.
         bits = len(hashes).bit_length()
         keys = np.sort(hashes >> bits << bits | np.arange(len(hashes)))

@@ -12,6 +12,7 @@ import numpy as np
 from gk._utils import segments
 from gk._utils.validation import check_float, check_int
 from gk._utils.workers import Workers
+from gk.engine.counting import count_numbers
 from gk.engine.features import Features
 from gk.graphs import GraphSet
 from gk.graphs.attributes import AUTO, AttributeSelection
@@ -19,7 +20,6 @@ from gk.kernels.base import Kernel
 from gk.kernels.common.checks import check_weights
 from gk.kernels.common.refinement import number_rows
 from gk_core.common.arrays import Floats
-from gk_core.common.csr_builder import CsrBuilder
 from gk_core.common.vocabulary import Vocabulary
 
 
@@ -64,10 +64,8 @@ class Propagation(Kernel):
         return super().selection()._replace(node_attrs=None if self.vector_width is None else AUTO)
 
     def prepare(self, graphs: GraphSet, reference: Features | None, workers: Workers) -> Features:
-        levels, seed = (
-            check_int("iterations", self.iterations, most=200) + 1,
-            check_int("random_state", self.random_state),
-        )
+        levels = check_int("iterations", self.iterations, most=200) + 1
+        seed = check_int("random_state", self.random_state)
         check_weights(graphs, "weight of a step")
         # Projecting commutes with diffusing, so each level diffuses one number per node, not one for each label.
         by_label = np.array([projection(seed, label, levels) for label in graphs.node_labels.values])
@@ -82,7 +80,7 @@ class Propagation(Kernel):
 
         weights, heads = graphs.arc_weights, graphs.arc_ends()[1]
         totals = segments.reduce(np.add, weights, graphs.arc_start)
-        vocabulary, builder = Vocabulary(reference.vocabulary if reference else None), CsrBuilder(len(graphs))
+        vocabulary = Vocabulary(reference.vocabulary if reference else None)
         codes = np.empty((levels, len(totals)), np.int32)
         for level, shifts in enumerate(offsets(seed, levels)):
             bins = []
@@ -94,8 +92,8 @@ class Propagation(Kernel):
                 # Adding 0.0 turns -0.0 into 0.0, which matters because bins are compared by their bits.
                 bins.append(np.floor(values + shift) + 0.0)
             codes[level] = number_rows(vocabulary, np.full(len(totals), level), *bins)
-        builder.count(graphs.node_start, codes)
-        return Features(builder.finish(), vocabulary.end, vocabulary, partial(_name_bins, len(signals)))
+        matrix = count_numbers(graphs.node_start, codes, workers)
+        return Features(matrix, vocabulary.end, vocabulary, partial(_name_bins, len(signals)))
 
 
 def projection(seed: int, label: Hashable, levels: int) -> Floats:

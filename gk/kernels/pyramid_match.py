@@ -9,13 +9,12 @@ from gk._utils import segments
 from gk._utils.resources import require_memory
 from gk._utils.validation import check_int
 from gk._utils.workers import Workers, single_threaded_blas
-from gk.engine.counting import batches_for
+from gk.engine.counting import batches_for, count_numbers
 from gk.graphs import GraphSet
 from gk.kernels.base import Kernel
 from gk.kernels.common.checks import require_undirected
 from gk.kernels.common.minima import CountMinima
 from gk_core.common.arrays import Array, Floats, Offsets
-from gk_core.common.csr_builder import CsrBuilder
 
 # The eigenvectors of a graph of this many nodes take about a minute.
 MOST_NODES = 8000
@@ -81,12 +80,12 @@ class PyramidMatch(Kernel):
         nodes, axes = np.nonzero(coordinates >= 0)
         cells = ((coordinates[nodes, axes] + _NUDGE) * 2**levels).astype(np.int32).clip(max=2**levels - 1) + 2**levels
         firsts = (graphs.node_labels.codes[nodes] * dimensions + axes.astype(np.int32)) << (levels + 1)
-        builder, starts = CsrBuilder(len(graphs)), segments.starts_of(graphs.sizes * graphs.sizes.clip(max=dimensions))
-        builder.count(starts, firsts + (cells >> level_of[:, np.newaxis]))
+        starts = segments.starts_of(graphs.sizes * graphs.sizes.clip(max=dimensions))
+        counts = count_numbers(starts, firsts + (cells >> level_of[:, np.newaxis]), workers)
         # A match at one level is also one at all coarser levels, so a level weighs what it adds to the one before.
         gains = np.diff(2.0 ** (level_of - levels), prepend=0)
         weights = np.tile([1, *gains.repeat(2**level_of)], blocks)
-        return CountMinima(builder.finish(), weights, None, partial(_name_cells, levels, dimensions), reference)
+        return CountMinima(counts, weights, None, partial(_name_cells, levels, dimensions), reference)
 
 
 def _coordinates(graphs: GraphSet, dimensions: int, workers: Workers) -> Floats:

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from gk._utils import segments
 from gk._utils.validation import check_int
 from gk._utils.workers import Workers
 from gk.engine.counting import count_numbers
 from gk.engine.features import Csr, Features
 from gk.graphs import GraphSet
 from gk.kernels.base import Kernel
-from gk.kernels.common.refinement import Palette, name_colours, number_rows, refine
+from gk.kernels.common.minima import name_thresholds, threshold_features
+from gk.kernels.common.refinement import Palette, name_colours, refine
 from gk_core.common.arrays import Floats, Offsets
 from gk_core.common.vocabulary import Vocabulary
 
@@ -49,7 +49,7 @@ class WeisfeilerLehman(Kernel):
 
     def prepare(self, graphs: GraphSet, reference: Features | None, workers: Workers) -> Features:
         matrix, palette = self._count_colours(graphs, reference.vocabulary if reference else None, workers)
-        return Features(matrix, palette[-1].end, palette, name_colours)
+        return Features(matrix, palette.end, palette, name_colours)
 
     def _count_colours(self, graphs: GraphSet, known: Palette | None, workers: Workers) -> tuple[Csr, Palette]:
         """A row of colour counts for each graph, over all levels, and what the colours stand for."""
@@ -60,7 +60,7 @@ class WeisfeilerLehman(Kernel):
         """What each pair of a node of `g` and a node of `h` adds to the kernel, over the colours that they share."""
         h_levels, palette = refine(h, check_int("iterations", self.iterations))
         g_levels, palette = refine(g, self.iterations, palette)
-        counts = (np.bincount(levels.ravel(), minlength=palette[-1].end) for levels in (g_levels, h_levels))
+        counts = (np.bincount(levels.ravel(), minlength=palette.end) for levels in (g_levels, h_levels))
         shares = self._pair_shares(*counts)
         values = np.zeros((g_levels.shape[1], h_levels.shape[1]))
         for g_colours, h_colours in zip(g_levels, h_levels, strict=True):
@@ -100,14 +100,10 @@ class WLAssignment(WeisfeilerLehman):
         Features that `reference` has keep their columns. The `workers` count them.
         """
         palette, known = reference.vocabulary if reference else (None, None)
-        (row_start, colours, counts), palette = self._count_colours(graphs, palette, workers)
-        feature_start, vocabulary = segments.starts_of(counts), Vocabulary(known)
-        vocabulary.expect(min(feature_start[-1], palette[-1].end), 0)
-        entry = segments.owners(feature_start)
-        thresholds = np.arange(len(entry)) - feature_start[entry] + 1
-        columns = number_rows(vocabulary, colours[entry], thresholds)
-        matrix = feature_start[row_start], columns, np.ones(len(columns))
-        return Features(matrix, vocabulary.end, (palette, vocabulary), _name_thresholds)
+        counts, palette = self._count_colours(graphs, palette, workers)
+        thresholds = Vocabulary(known)
+        matrix = threshold_features(counts, palette.end, thresholds)
+        return Features(matrix, thresholds.end, (palette, thresholds), _name_thresholds)
 
     def _pair_shares(self, g_counts: Offsets, h_counts: Offsets) -> Floats:
         """A colour with counts m and n adds min(m, n). Its m n pairs are alike, so each gets 1 / max(m, n)."""
@@ -116,5 +112,4 @@ class WLAssignment(WeisfeilerLehman):
 
 def _name_thresholds(vocabulary: Any, graphs: GraphSet) -> list[str]:
     palette, thresholds = vocabulary
-    names, keys = name_colours(palette, graphs), thresholds.keys()[1].reshape(-1, 2).tolist()
-    return [f"at least {count} of {names[colour]}" for colour, count in keys]
+    return name_thresholds(thresholds, name_colours(palette, graphs))

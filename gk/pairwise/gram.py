@@ -73,8 +73,8 @@ def gram(
     >>> gk.gram(gk.ShortestPath(), gk.synthetic_molecules(20), out="K.npy", dtype="float32").shape
     (20, 20)
     """
-    dtype, workers = _checked(dtype), Workers(kernel.n_jobs, progress)
-    rows, columns = convert_sides(kernel, X, Y)
+    dtype, (rows, columns) = _checked(dtype), convert_sides(kernel, X, Y)
+    workers = Workers(kernel.n_jobs, progress, partners=len(rows))
     if out is not None:
         return _to_disk(kernel, rows, columns, Path(out).expanduser(), dtype, client, overwrite, workers)
     matrix = allocate((len(rows), len(columns)), dtype)

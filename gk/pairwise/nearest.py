@@ -108,7 +108,7 @@ def nearest(
         graphs = _convert_queries(kernel, queries)
     else:
         graphs, known = convert_sides(kernel, queries, database)
-        reference = Reference(kernel.taught(graphs, known), known)
+        reference, workers.partners = Reference(kernel.taught(graphs, known), known), len(graphs)
     shape = len(graphs), int(min(limit, len(reference.graphs)))
     if threshold is None:
         require_memory(32.0 * shape[0] * shape[1], f"{shape[1]:,} hits for each of {shape[0]:,} queries", "Lower k.")

@@ -14,4 +14,5 @@ cdef class CsrBuilder:
     cdef void seek(self, offset_t row) noexcept nogil
     cdef int add(self, code_t feature, double count) except -1 nogil
     cdef offset_t* probe(self, code_t feature) noexcept nogil
+    cdef int make_room(self, offset_t size) except -1 nogil
     cdef int grow(self) except -1 nogil

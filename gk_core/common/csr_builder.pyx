@@ -2,6 +2,7 @@
 
 cimport cython
 from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
 
 from gk_core.common.buffer cimport Buffer
 from gk_core.common.interrupt cimport poll_interrupt
@@ -34,8 +35,24 @@ cdef class CsrBuilder:
                         self.add(features[level, i], 1)
                     poll_interrupt(&work, starts[row + 1] - starts[row])
 
+    def extend(self, matrix):
+        """Copies the rows that another builder finished, from the open row on, which must be empty."""
+        cdef const offset_t[::1] starts = matrix[0]
+        cdef const code_t[::1] features = matrix[1]
+        cdef const double[::1] counts = matrix[2]
+        cdef offset_t row, size = features.shape[0]
+        with nogil:
+            for row in range(1, starts.shape[0]):
+                self.starts[self.row + row] = self.size + starts[row]
+            self.row += starts.shape[0] - 1
+            if size:
+                self.make_room(self.size + size)
+                memcpy(<code_t*>self.features.data + self.size, &features[0], size * sizeof(code_t))
+                memcpy(<double*>self.counts.data + self.size, &counts[0], size * sizeof(double))
+                self.size += size
+
     def finish(self):
-        """The (starts, features, counts) of a CSR matrix with unsorted rows. Ends the tally."""
+        """The (starts, features, counts) of a CSR matrix with unsorted rows. Nothing may be added afterwards."""
         self.seek(self.starts.shape[0] - 1)
         features, counts = self.features.array(np.int32, self.size), self.counts.array(np.float64, self.size)
         return self.starts.base, features, counts
@@ -67,13 +84,18 @@ cdef class CsrBuilder:
             at = (at + 1) & (~0ULL >> self.shift)
         return slots + at
 
+    cdef int make_room(self, offset_t size) except -1 nogil:
+        """Lets the output hold more than `size` entries."""
+        if size >= self.room:
+            self.room = size + size // 2 + 1024
+            self.features.reserve(self.room * sizeof(code_t))
+            self.counts.reserve(self.room * sizeof(double))
+        return 0
+
     cdef int grow(self) except -1 nogil:
         """Makes room in the output, and keeps the table at most a quarter full."""
         cdef offset_t i
-        if self.size == self.room:
-            self.room += self.room // 2 + 1024
-            self.features.reserve(self.room * sizeof(code_t))
-            self.counts.reserve(self.room * sizeof(double))
+        self.make_room(self.size)
         if not self.size or (self.size - self.starts[self.row]) >> (62 - self.shift):
             self.shift -= 1
             self.slots.zeroed(sizeof(offset_t) << (64 - self.shift))

@@ -12,7 +12,7 @@ from gk_core.common.types cimport code_t, offset_t
 import numpy as np
 
 cdef enum:
-    # This many keys are merged together, which is enough to overlap their cache misses.
+    # This many keys are looked up together, which is enough to overlap their cache misses.
     BLOCK = 256
     # About this many keys stay in the cache. With more, it pays to fetch the keys ahead as well as their slots.
     CACHED_KEYS = 20000
@@ -36,15 +36,15 @@ cdef inline bint equal(const code_t* a, const code_t* b, offset_t length) noexce
 
 @cython.final
 cdef class Vocabulary:
-    """Numbers keys in order of first sight, from `first` on.
+    """Numbers keys in order of first sight.
 
     Keys of `base` keep their numbers and new ones follow. `base` is only read, so a fitted
     kernel can serve many threads.
     """
 
-    def __cinit__(self, Vocabulary base=None, code_t first=0):
+    def __cinit__(self, Vocabulary base=None):
         self.base, self.extends = base, base is not None
-        self.first = max(first, base.end) if self.extends else first
+        self.first = base.end if self.extends else 0
         self.slots, self.starts, self.words = Buffer(), Buffer(), Buffer()
         self.mask = 255
         self.slots.zeroed((self.mask + 1) * sizeof(Slot))
@@ -72,15 +72,19 @@ cdef class Vocabulary:
     def number(self, const code_t[:, ::1] keys):
         """The number of each row, new ones added."""
         cdef code_t[::1] numbers = np.empty(keys.shape[0], np.int32)
-        cdef offset_t i
+        cdef offset_t[BLOCK + 1] starts
+        cdef offset_t i, row = 0
         with nogil:
-            for i in range(keys.shape[0]):
-                numbers[i] = self.add(&keys[i, 0], keys.shape[1])
+            for i in range(min(BLOCK, keys.shape[0]) + 1):
+                starts[i] = i * keys.shape[1]
+            while row < keys.shape[0]:
+                self.add_all(&keys[row, 0], starts, min(BLOCK, keys.shape[0] - row), &numbers[row])
+                row += BLOCK
         return numbers.base
 
     def sibling(self):
         """An empty vocabulary with the same base, for another thread to fill."""
-        return Vocabulary(self.base, self.first)
+        return Vocabulary(self.base)
 
     def merge(self, Vocabulary sibling not None, code_t[::1] numbers, offset_t plain_words=-1):
         """Adds the keys of a sibling in their order, and changes `numbers` in place from its numbering to this one.

@@ -43,7 +43,8 @@ def refine(
     start, stop, _ = nodes.indices(colours.shape[0])
     cdef code_t[::1] refined = np.empty(stop - start, np.int32)
     cdef Buffer pair_buffer = Buffer(), key_buffer = Buffer()
-    cdef offset_t size, rank, node, i, arcs, block = start, graph = 0, work = 0
+    cdef offset_t size, rank, node, i, arcs, block = start, work = 0
+    cdef offset_t graph = np.searchsorted(node_start, start, "right") - 1 if start else 0
     cdef offset_t[BLOCK] first_node
     cdef offset_t[BLOCK + 1] key_start
     cdef code_t[BLOCK] order, numbers

@@ -84,7 +84,7 @@ def count_triples(
 
     A key is three sorted pairs: a node's label, and 1 + the label of the opposite edge, or 0 if there is none.
     """
-    cdef code_t[::1] edge_from_left = np.zeros(labels.shape[0], np.int32)
+    cdef code_t[::1] edge_from_left = np.zeros(np.diff(node_start).max(initial=0), np.int32)
     cdef offset_t graph, first, centre, a, b, left, right, i, work = 0
     cdef int64_t[3] corners
     cdef code_t[6] key
@@ -96,13 +96,13 @@ def count_triples(
                 for a in range(arc_start[centre], arc_start[centre + 1] - 1):
                     left = first + heads[a]
                     for i in range(arc_start[left], arc_start[left + 1]):
-                        edge_from_left[first + heads[i]] = 1 + arc_labels[i]
+                        edge_from_left[heads[i]] = 1 + arc_labels[i]
                     for b in range(a + 1, arc_start[centre + 1]):
                         right = first + heads[b]
                         # A triangle is counted only from its lowest node.
-                        if edge_from_left[right] and centre > min(left, right):
+                        if edge_from_left[heads[b]] and centre > min(left, right):
                             continue
-                        corners[0] = pack(labels[centre], edge_from_left[right])
+                        corners[0] = pack(labels[centre], edge_from_left[heads[b]])
                         corners[1] = pack(labels[left], 1 + arc_labels[b])
                         corners[2] = pack(labels[right], 1 + arc_labels[a])
                         sort(corners, 3)
@@ -110,5 +110,21 @@ def count_triples(
                             key[2 * i], key[2 * i + 1] = corners[i] >> 32, <code_t>corners[i]
                         builder.add(vocabulary.add(key, 6), 1)
                     for i in range(arc_start[left], arc_start[left + 1]):
-                        edge_from_left[first + heads[i]] = 0
+                        edge_from_left[heads[i]] = 0
                     poll_interrupt(&work, 64 * (arc_start[centre + 1] - a) + arc_start[left + 1] - arc_start[left])
+
+
+def first_repeat(const offset_t[::1] node_start, const offset_t[::1] arc_start, const code_t[::1] heads):
+    """The first arc of some consecutive graphs that is a self-loop or parallel to an earlier one, or -1."""
+    cdef offset_t graph, node, arc, found = -1, graphs = node_start.shape[0] - 1
+    # For each node of the current graph, this is 1 + the last tail that it was, or that had an arc to it.
+    cdef offset_t[::1] met = np.zeros(np.diff(node_start).max(initial=0), np.int64)
+    with nogil:
+        for graph in range(graphs):
+            for node in range(node_start[graph], node_start[graph + 1]):
+                met[node - node_start[graph]] = node + 1
+                for arc in range(arc_start[node], arc_start[node + 1]):
+                    if met[heads[arc]] == node + 1 and found < 0:
+                        found = arc
+                    met[heads[arc]] = node + 1
+    return found

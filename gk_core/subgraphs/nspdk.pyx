@@ -46,10 +46,12 @@ cdef class Neighbourhoods:
         """The number of nodes within `radius` of each of the `roots` of one graph, and the number of their arcs."""
         cdef double[:, ::1] sizes = np.zeros((2, roots.shape[0]))
         cdef offset_t i, j, node
+        cdef const code_t* heads
         with nogil:
             self.open(graph)
+            heads = self.sorted_heads()
             for i in range(roots.shape[0]):
-                for j in range(self.search(roots[i], radius)):
+                for j in range(self.search(roots[i], radius, heads)):
                     node, self.position[self.queue[j]] = self.first + self.queue[j], 0
                     sizes[0, i] += 1
                     sizes[1, i] += self.arc_start[node + 1] - self.arc_start[node]
@@ -80,17 +82,19 @@ cdef class Neighbourhoods:
         """Adds a row for each graph in a slice. `subgraphs` has a row for each node, and a column for each radius.
 
         A feature's key is (radius * (`distance` + 1) + distance, subgraph, subgraph). The features that share their
-        first word are a group, which is scaled to norm 1.
+        first word are a group, which is scaled to norm 1. The order in which the pairs are met gives the columns of
+        `features` theirs. Saved pipelines rely on that, so it must not change.
         """
         cdef offset_t graph, root, i, count, start = graphs.start, stop = graphs.stop
         cdef Pair[BLOCK] pairs
+        cdef const code_t* heads
         with nogil:
             for graph in range(start, stop):
                 self.open(graph)
                 builder.seek(graph - start)
-                count = 0
-                for root in range(self.size):
-                    for i in range(self.search(root, distance)):
+                count, heads = 0, self.sorted_heads()
+                for root in range(self.size - 1, -1, -1):
+                    for i in range(self.search(root, distance, heads) - 1, -1, -1):
                         pairs[count], self.position[self.queue[i]] = Pair(root, self.queue[i], self.depth[i]), 0
                         count += self.queue[i] >= root
                         if count == BLOCK:
@@ -105,10 +109,25 @@ cdef class Neighbourhoods:
         self.depth, self.position = self.queue + self.size + 1, self.queue + 2 * self.size + 2
         return 0
 
-    cdef offset_t search(self, code_t root, offset_t farthest) except -1 nogil:
+    cdef const code_t* sorted_heads(self) except NULL nogil:
+        """The heads of the open graph's arcs. Each node's are sorted by the low bits of their labels and degrees."""
+        cdef const offset_t* starts = &self.arc_start[self.first]
+        cdef offset_t node, arc, head, key, count = starts[self.size] - starts[0]
+        cdef code_t* heads = <code_t*>self.arc_buffer.reserve(count * sizeof(code_t))
+        cdef int64_t* items = <int64_t*>self.sort_buffer.reserve(count * sizeof(int64_t))
+        for node in range(self.size):
+            for arc in range(starts[node], starts[node + 1]):
+                head = self.heads[arc]
+                key = (self.labels[self.first + head] & 127) << 5 | (starts[head + 1] - starts[head] & 7) << 2
+                items[arc - starts[node]] = pack(key | self.arc_labels[arc] & 3, arc - starts[node])
+            sort(items, starts[node + 1] - starts[node])
+            for arc in range(starts[node], starts[node + 1]):
+                heads[arc - starts[0]] = self.heads[starts[node] + <code_t>items[arc - starts[node]]]
+        return heads
+
+    cdef offset_t search(self, code_t root, offset_t farthest, const code_t* heads) except -1 nogil:
         """Fills the queue from `root` to depth `farthest`, and returns its length. The caller resets `position`."""
         cdef const offset_t* arc_start = &self.arc_start[self.first]
-        cdef const code_t* heads = &self.heads[0] if self.heads.shape[0] else NULL
         cdef code_t* queue = self.queue
         cdef code_t* depth = self.depth
         cdef code_t* position = self.position
@@ -117,7 +136,7 @@ cdef class Neighbourhoods:
         queue[0], depth[0], position[root] = root, 0, 1
         while done < count and depth[done] < farthest:
             node, onward = queue[done], depth[done] + 1
-            for arc in range(arc_start[node], arc_start[node + 1]):
+            for arc in range(arc_start[node] - arc_start[0], arc_start[node + 1] - arc_start[0]):
                 head = heads[arc]
                 queue[count], depth[count] = head, onward
                 count += not position[head]

@@ -1,6 +1,6 @@
 """How fast the walks of one graph multiply, whatever their labels. Every error bound rests on this."""
 
-from libc.math cimport INFINITY, log, sqrt
+from libc.math cimport INFINITY, log, pow, sqrt
 
 from gk_core.common.buffer cimport Buffer
 from gk_core.common.interrupt cimport poll_interrupt
@@ -92,7 +92,13 @@ cdef class Matrices:
         with nogil:
             for graph in range(threshold.shape[0]):
                 vector, k = self.begin(graph, &matrix), 0
-                following = vector + matrix.size
+                following, total = vector + matrix.size, 0
+                for i in range(matrix.size):
+                    total += start[self.state_start[graph] + i]
+                # The norm of P shows for most graphs that they need no more than an earlier one.
+                total *= pow(self.step(&matrix, 1, vector, following), longest + 1)
+                if total * total <= threshold[graph]:
+                    continue
                 while k < most and longest < most:
                     self.step(&matrix, 1 / sqrt(k + 1 if exponential else 1), vector, following)
                     total = 0

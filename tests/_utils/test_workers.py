@@ -29,3 +29,29 @@ assert all(counts <= {1} for counts in Workers(2).map("", threads, range(2)))
 assert threads() == before
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_a_pipeline_keeps_the_order_of_stages_and_of_items(threads):
+    done = []
+
+    def step(stage, item):
+        assert (not stage or (stage - 1, item) in done) and (not item or (stage, item - 1) in done)
+        time.sleep((stage + item) % 3 / 2000)
+        done.append((stage, item))
+
+    Workers(threads).pipeline("", step, 4, 6)
+    assert sorted(done) == [(stage, item) for stage in range(4) for item in range(6)]
+
+
+def test_a_pipeline_runs_nothing_that_depends_on_a_failed_step():
+    done = []
+
+    def step(stage, item):
+        if (stage, item) == (1, 2):
+            raise MemoryError
+        done.append((stage, item))
+
+    with pytest.raises(MemoryError):
+        Workers(3).pipeline("", step, 4, 6)
+    assert (1, 1) in done and not any(stage >= 1 and item >= 2 for stage, item in done)

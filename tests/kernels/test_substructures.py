@@ -36,7 +36,7 @@ def test_larger_graphs_match_the_definition(kernel, labels):
 
 @pytest.mark.parametrize("kernel", KERNELS, ids=repr)
 def test_threads_give_the_same_features_and_bits(kernel, monkeypatch):
-    monkeypatch.setattr(counting, "_FEWEST_CYCLES", 1)
+    monkeypatch.setattr(counting, "_BATCH_CYCLES", 1)
     graphs = kernel.convert(gk.synthetic_molecules(60))
     results = []
     for threads in (1, 3):

@@ -5,6 +5,8 @@ from hypothesis import given
 
 import gk
 from bench import baselines
+from gk._utils.workers import Workers
+from gk.kernels.common import refinement
 from tests.examples import graphs, labelled, path, renumbered
 
 
@@ -45,3 +47,20 @@ def test_node_shares_sum_to_the_kernel_whatever_the_order(kernel, g, h):
 
 def test_like_nodes_share_an_assignment_evenly():
     assert gk.WLAssignment(1).node_gram(path("CCO"), path("CO")).tolist() == [[0.5, 0], [0.5, 0], [0, 2]]
+
+
+@pytest.mark.parametrize("sizes", [[30] * 200, [0, 2500, 3, 0, 700] * 2, [5000]], ids=["small", "mixed", "one"])
+@pytest.mark.parametrize("threads", [2, 5])
+def test_threads_give_the_colours_of_one_thread(monkeypatch, sizes, threads):
+    monkeypatch.setattr(refinement, "_FEWEST_NODES_A_RUN", 200)
+    first, second = (
+        gk.as_graphs([nx.gnm_random_graph(size, size, seed=start + seed) for seed, size in enumerate(sizes)])
+        for start in (0, 1000)
+    )
+
+    def colours(workers):
+        known, palette = refinement.refine(first, 4, None, workers)
+        new, extended = refinement.refine(second, 4, palette, workers)
+        return known.tolist(), new.tolist(), extended.end, refinement.name_colours(palette, first)
+
+    assert colours(Workers(threads)) == colours(Workers(1))

@@ -1,6 +1,7 @@
 """An object of every public class, and what is asked of it once it has been stored.
 
 With a release installed, `python tests/stored/cases.py NAME` writes that release's NAME.pickle beside this file.
+A second argument keeps only the cases whose names start with it.
 """
 
 import pickle
@@ -60,6 +61,14 @@ def graph_kernels():
     }
 
 
+def kernels_with_features():
+    """A pipeline's later steps know a feature only by its column, so the order of the columns must never change."""
+    names = "LabelCount EdgeCount ShortestPath WeisfeilerLehman WLAssignment Graphlet NSPDK GraphHopper Propagation"
+    walks = {name: getattr(gk, name)(max_length=2) for name in ("VertexWalk", "MarginalizedWalk", "RandomWalk")}
+    frameworks = {"WLFramework": gk.WLFramework(iterations=1), "CoreFramework": gk.CoreFramework(gk.EdgeCount())}
+    return {name: getattr(gk, name)() for name in names.split()} | walks | frameworks
+
+
 def node_kernels():
     names = "Text CoCitation Coupling HubAuthority Diffusion RegularizedLaplacian Smoothed"
     text, links = gk.nodes.Text(tfidf=True, normalize=True), gk.nodes.CoCitation(normalize=True)
@@ -75,6 +84,9 @@ def cases():
 
     def transform(step):
         return step.transform(new)
+
+    def dense(step):
+        return step.transform(train[::5]).toarray()
 
     def molecules():
         return gk.from_smiles(SMILES, np.arange(8) / 2)
@@ -117,12 +129,14 @@ def cases():
     for name, kernel in graph_kernels().items():
         found[name] = lambda name=name: graph_kernels()[name].fit(train), transform
         found[f"unfitted {name}"] = lambda kernel=kernel: kernel, lambda kernel: kernel(new, train[:4])
+    for name, kernel in kernels_with_features().items():
+        found[f"columns of {name}"] = lambda kernel=kernel: gk.FeatureMap(kernel).fit(train), dense
     for name, kernel in node_kernels().items():
         found[f"nodes.{name}"] = lambda kernel=kernel: kernel, lambda kernel: kernel(network())
     return found
 
 
 if __name__ == "__main__":
-    made = {name: (make(), ask) for name, (make, ask) in cases().items()}
+    made = {name: (make(), ask) for name, (make, ask) in cases().items() if name.startswith("".join(sys.argv[2:]))}
     stored = {name: (pickle.dumps(thing, 4), ask(thing)) for name, (thing, ask) in made.items()}
     Path(__file__).with_name(f"{sys.argv[1]}.pickle").write_bytes(pickle.dumps(stored, 4))

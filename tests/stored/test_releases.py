@@ -11,7 +11,11 @@ import gk
 from tests.stored.cases import cases
 
 CASES = cases()
-RELEASE = pickle.loads(Path(__file__).with_name("0.1.0.pickle").read_bytes())
+RELEASE = {
+    name: case
+    for path in sorted(Path(__file__).parent.glob("0.1.0*.pickle"))
+    for name, case in pickle.loads(path.read_bytes()).items()
+}
 
 
 def assert_same(found, expected):

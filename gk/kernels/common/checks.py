@@ -1,9 +1,8 @@
 """Checks that refuse graphs on which a kernel is not defined."""
 
-import numpy as np
-
 from gk.graphs import GraphSet
 from gk_core.common.arrays import Floats
+from gk_core.subgraphs.graphlets import first_repeat
 
 # Sums of weights up to this size cannot overflow.
 _HEAVIEST = 1e290
@@ -29,17 +28,12 @@ def require_undirected(graphs: GraphSet, kernel: object) -> None:
         )
 
 
-def require_simple(graphs: GraphSet, kernel: object) -> None:
-    """Refuses self-loops and parallel edges."""
-    tails, heads = graphs.arc_ends()
-    pairs = tails * graphs.node_start[-1] + heads
-    order = pairs.argsort(kind="stable")
-    for what, arcs in (
-        ("self-loop", np.flatnonzero(tails == heads)),
-        ("parallel edge", order[1:][np.diff(pairs[order]) == 0]),
-    ):
-        if len(arcs):
-            raise ValueError(
-                f"In {graphs.describe_arc(arcs[0])}: {type(kernel).__name__} has no meaning for a {what}. "
-                "Remove it, or use WeisfeilerLehman."
-            )
+def require_simple(graphs: GraphSet, kernel: object, run: slice | None = None) -> None:
+    """Refuses self-loops and parallel edges, in all graphs or in a `run` of them."""
+    starts = graphs.node_start[run.start : run.stop + 1] if run else graphs.node_start
+    if (arc := first_repeat(starts, graphs.arc_start, graphs.heads)) >= 0:
+        tails, heads = graphs.arc_ends()
+        raise ValueError(
+            f"In {graphs.describe_arc(arc)}: {type(kernel).__name__} has no meaning for a "
+            f"{'self-loop' if tails[arc] == heads[arc] else 'parallel edge'}. Remove it, or use WeisfeilerLehman."
+        )

@@ -52,7 +52,9 @@ def count_listed(
     if not fits(_MOST_BYTES_EACH * estimates.sum()):
         require_memory(_bytes_each(count, estimates) * estimates.sum(), "Counting the features", way_out)
     vocabulary = Vocabulary(reference.vocabulary if reference else None)
-    return count_in_batches("Counting", count, _CYCLES_EACH * estimates, vocabulary, workers, plain_words), vocabulary
+    cycles = _CYCLES_EACH * estimates
+    # These counters meet the same keys over and over, and `PatternCounter` keeps what it has found.
+    return count_in_batches("Counting", count, cycles, vocabulary, workers, plain_words, few=True), vocabulary
 
 
 def _bytes_each(count: Count, estimates: Floats) -> float:

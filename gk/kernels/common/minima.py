@@ -43,12 +43,24 @@ class CountMinima(Intersections):
         counts = np.rint(values / self.weights[columns])
         require_memory(60 * counts.sum(), "A feature for each unit of each count", "Use gk.Nystroem.")
         vocabulary = Vocabulary(self.reference.feature_map().vocabulary if self.reference else None)
-        feature_start = segments.starts_of(counts)
-        entry = segments.owners(feature_start)
-        features = number_rows(vocabulary, columns[entry], np.arange(len(entry)) - feature_start[entry] + 1)
-        matrix = feature_start[starts], features, np.sqrt(self.weights[columns])[entry]
+        starts, features, _ = threshold_features((starts, columns, counts), self.width, vocabulary)
+        matrix = starts, features, np.sqrt(self.weights[columns]).repeat(counts.astype(np.int64))
         return Features(matrix, vocabulary.end, vocabulary, self._name_thresholds)
 
     def _name_thresholds(self, thresholds: Vocabulary, graphs: GraphSet) -> list[str]:
-        names, keys = self.name_counts(self.vocabulary, graphs), thresholds.keys()[1].reshape(-1, 2).tolist()
-        return [f"at least {count} of {names[column]}" for column, count in keys]
+        return name_thresholds(thresholds, self.name_counts(self.vocabulary, graphs))
+
+
+def threshold_features(counts: Csr, width: int, thresholds: Vocabulary) -> Csr:
+    """A feature of 1 for each "at least k in this column" of whole `counts`, so that minima are dot products."""
+    starts, columns, values = counts
+    feature_start = segments.starts_of(values)
+    thresholds.expect(min(feature_start[-1], width), 0)
+    entry = segments.owners(feature_start)
+    features = number_rows(thresholds, columns[entry], np.arange(len(entry)) - feature_start[entry] + 1)
+    return feature_start[starts], features, np.ones(len(features))
+
+
+def name_thresholds(thresholds: Vocabulary, column_names: Sequence[str]) -> list[str]:
+    keys = thresholds.keys()[1].reshape(-1, 2).tolist()
+    return [f"at least {count} of {column_names[column]}" for column, count in keys]

@@ -5,12 +5,10 @@ import numpy as np
 from gk._utils import segments
 from gk._utils.resources import require_memory
 from gk.kernels.common.bound import BoundBaseKernel
-from gk.kernels.common.refinement import number_rows
+from gk.kernels.common.refinement import Palette, number_rows
 from gk.kernels.common.states import States
 from gk_core.common.arrays import Array, Codes, Floats, Offsets
 from gk_core.common.csr_builder import CsrBuilder
-from gk_core.common.vocabulary import Vocabulary
-from gk_core.refinement import colours
 
 CHEAP_DEGREE = 8  # Up to this degree the recursion over subsets is fast, so no cost needs to be estimated.
 
@@ -38,7 +36,8 @@ class Subtrees:
         kinds, degrees = nodes.kinds[states.nodes], segments.sizes_of(states.arc_start)
         arc_identities, roots = edges.identities[states.edges], np.flatnonzero(states.came_by < 0)
         labels = tuple(column[states.nodes] for column in (nodes.identities, decays, apart))
-        refined, count = _refine(states, labels, arc_identities, height)
+        palette, arcs = Palette(height), (states.state_start, states.arc_start, states.heads, arc_identities)
+        refined, count = palette.refine(arcs, number_rows(palette.vocabularies[0], *labels)), palette.end
 
         # One state stands for each colour. At the top, only the roots count.
         examples, places = np.full(count, -1), np.arange(refined.size).reshape(refined.shape)
@@ -68,17 +67,6 @@ class Subtrees:
         self.edges = states.edges[moves[firsts]]
         self.top_colours: Codes = rank[refined[-1, roots]]
         self.roots = count_roots(roots.searchsorted(states.state_start), self.top_colours)
-
-
-def _refine(states: States, labels: tuple[Array, ...], arc_labels: Codes, height: int) -> tuple[Codes, int]:
-    """The colour of every state at each level, and their number. No colour occurs at two levels."""
-    vocabulary, refined = Vocabulary(), np.empty((height, len(states.nodes)), np.int32)
-    refined[0] = number_rows(vocabulary, *labels)
-    for level in range(1, height):
-        vocabulary = Vocabulary(first=vocabulary.end)
-        arcs = states.state_start, states.arc_start, states.heads, arc_labels
-        refined[level] = colours.refine(*arcs, refined[level - 1], vocabulary)
-    return refined, vocabulary.end
 
 
 def count_roots(starts: Offsets, top_colours: Codes) -> tuple[Offsets, Codes, Floats]:

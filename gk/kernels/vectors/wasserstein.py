@@ -8,6 +8,7 @@ import numpy as np
 from gk._utils import segments
 from gk._utils.validation import check_bool, check_float, check_int
 from gk._utils.workers import Workers
+from gk.engine.counting import count_numbers
 from gk.engine.intersections import Intersections
 from gk.graphs import GraphSet
 from gk.graphs.attributes import AUTO, AttributeSelection
@@ -16,7 +17,6 @@ from gk.kernels.common.refinement import refine
 from gk.kernels.vectors.distances import PreparedGaussian
 from gk.kernels.vectors.smoothing import PreparedClouds, SmoothedVectors
 from gk_core.common.arrays import Floats
-from gk_core.common.csr_builder import CsrBuilder
 
 _MOST_NODES = 10_000  # A pair of this size has a cost matrix of 0.8 GB.
 
@@ -67,18 +67,16 @@ class WassersteinWL(Kernel):
     def prepare(self, graphs: GraphSet, reference: Any, workers: Workers) -> PreparedGaussian:
         # Both forms give tiles with d² / 2 = W, which a Gaussian of this width turns into exp(−gamma W).
         width, known = check_float("gamma", self.gamma, "[1e-300, 1e300]") ** -0.5, reference and reference.inner
-        inner = self._clouds(graphs, known) if self.vectors else self._colour_shares(graphs, known)
+        inner = self._clouds(graphs, known) if self.vectors else self._colour_shares(graphs, known, workers)
         return PreparedGaussian(inner, width, graphs)
 
-    def _colour_shares(self, graphs: GraphSet, reference: Intersections | None) -> Intersections:
+    def _colour_shares(self, graphs: GraphSet, reference: Intersections | None, workers: Workers) -> Intersections:
         """The colours nest, so one plan keeps in place all the mass that two graphs share, at every level at once."""
         iterations = check_int("iterations", self.iterations)
-        colours, palette = refine(graphs, iterations, reference.vocabulary if reference else None)
-        builder = CsrBuilder(len(graphs))
-        builder.count(graphs.node_start, colours)
-        starts, features, counts = builder.finish()
+        colours, palette = refine(graphs, iterations, reference.vocabulary if reference else None, workers)
+        starts, features, counts = count_numbers(graphs.node_start, colours, workers)
         shares = counts / (graphs.sizes * (iterations + 1.0)).repeat(segments.sizes_of(starts))
-        return Intersections((starts, features, shares), palette[-1].end, palette)
+        return Intersections((starts, features, shares), palette.end, palette)
 
     def _clouds(self, graphs: GraphSet, reference: PreparedClouds | None) -> PreparedClouds:
         smoothed = SmoothedVectors(self, graphs, reference.length if reference else 0)

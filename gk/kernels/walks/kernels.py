@@ -113,20 +113,20 @@ class WalkKernel(Kernel):
             labels=graphs.node_labels.codes[states.nodes] if mapped else None,
         )
 
-    def _walks(self, graphs: GraphSet, reference: Walks | None, by_node: bool = False) -> Walks:
+    def _walks(self, graphs: GraphSet, reference: Walks | None, workers: Workers, by_node: bool = False) -> Walks:
         automaton = self._automaton(graphs, by_node)
         weighing = Weighing(
             partial(self._automaton, graphs, by_node, _FLOOR), partial(self._log_slopes, graphs, automaton)
         )
         base_kernels, diverges = self._base_kernels(graphs, reference), partial(self._divergence, graphs)
-        return Walks(graphs, automaton, self._series(), base_kernels, reference, diverges, weighing, by_node)
+        return Walks(graphs, automaton, self._series(), base_kernels, reference, diverges, weighing, workers, by_node)
 
     def prepare(self, graphs: GraphSet, reference: Walks | None, workers: Workers) -> Walks:
-        return self._walks(graphs, reference).evaluate(workers)
+        return self._walks(graphs, reference, workers).evaluate()
 
     def node_values(self, g: GraphSet, h: GraphSet) -> Floats:
-        columns = self._walks(h, None, by_node=True)
-        return self._walks(g, columns, by_node=True).node_values(columns)
+        columns = self._walks(h, None, Workers(1), by_node=True)
+        return self._walks(g, columns, Workers(1), by_node=True).node_values(columns)
 
 
 def _uniform(graphs: GraphSet) -> Floats:

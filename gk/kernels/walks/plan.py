@@ -24,6 +24,8 @@ _FEWEST_STATES_COUNTED = 200
 _COUNTING_SHARE = 0.25
 # These take about 1 GB with their index. Many graphs may have more, since their matrix is larger still.
 _MOST_FEATURES, _MOST_FEATURES_A_GRAPH = 30_000_000, 2000
+# The first graphs may overspend by a hundredth of the budget, but by no more than the share of this many graphs.
+_MOST_GRAPHS_ON_TRIAL = 500
 # Elimination has a fixed cost for a set, which fewer graphs do not earn back.
 _FEWEST_GRAPHS_ELIMINATED = 40
 # With a smaller share of steps of one kind, so many boundary states remain that iterating is faster.
@@ -69,7 +71,7 @@ class Plan(NamedTuple):
         # These are rough cycles of the solver, for each graph with an average partner.
         matching = (np.bincount(kinds) ** 2.0).sum() / max(len(kinds) * len(sizes), 1)
         cycles = 1000 + 1.0 * (2 + min(length, 10)) * (matching if paced else sizes) * sizes
-        head_start = max(0.01, 3 / (len(sizes) + 1)) if paced else 1
+        head_start = np.clip(0.01 * len(sizes), 3, _MOST_GRAPHS_ON_TRIAL) / (len(sizes) + 1) if paced else 1
         shares = np.minimum(np.cumsum(cycles) / max(cycles.sum(), 1) + head_start, 1)
         features = min(cycles.sum() / 2, max(_MOST_FEATURES, _MOST_FEATURES_A_GRAPH * len(sizes)))
         return Budget(shares, _COUNTING_SHARE * cycles.sum() * partners, features)
@@ -108,9 +110,8 @@ class Plan(NamedTuple):
         """The methods that a pair tries, in order. Only Gauss-Seidel and the series give values `by_node`."""
         if not series.may_diverge:
             return [Method.SERIES]
-        order = [Method.ELIMINATION] * eliminates + [Method.GRID_CG, Method.QUADRATIC_CG, Method.MIXED_CG] * (
-            not by_node
-        )
+        order = [Method.ELIMINATION] * eliminates
+        order += [] if by_node else [Method.GRID_CG, Method.QUADRATIC_CG, Method.MIXED_CG]
         order += [Method.GAUSS_SEIDEL, Method.BICGSTAB]
         # The last method must apply to every pair.
         last = [] if Method.GAUSS_SEIDEL in self.methods else [Method.SERIES]

@@ -72,11 +72,13 @@ class Walks(Prepared):
         reference: Self | None,
         diverges: Callable[[int], ValueError],
         weighing: Weighing,
+        workers: Workers,
         by_node: bool = False,
     ) -> None:
-        self.weighing = weighing
+        self.weighing, self._workers = weighing, workers
         self.graphs, self.automaton, self.series, self.reference = graphs, automaton, series, reference
         (self.nodes, self.edges), self.by_node, self.plan = base_kernels, by_node, plan.current()
+        self._partners = len(reference.graphs) if reference else workers.partners or len(graphs)
         self.indicators = self.nodes.spec.is_indicator and self.edges.spec.is_indicator
         self.slack = max(2 * series.allowed_error, 1e-13)
         self.features: Features | None = None
@@ -94,9 +96,9 @@ class Walks(Prepared):
         if series.may_diverge and not self._bounded_without_labels:
             self._bound_with_labels(diverges, int(min(_MOST_BOUNDING_STEPS, 1 / margin)))
 
-    def evaluate(self, workers: Workers) -> Self:
+    def evaluate(self) -> Self:
         """Follows the plan, and computes each graph's value with itself."""
-        sides, self._workers = (self, self.reference or self), workers
+        sides = self, self.reference or self
         states = max(len(side.automaton.nodes) for side in sides)
         self._tried_counting = self.plan.may_count(self.series, self.indicators, states)
         if self._tried_counting:
@@ -173,7 +175,6 @@ class Walks(Prepared):
         length = max(self.length_needed, (reference or self).length_needed)
         if length >= LONGEST_SEQUENCE:
             return
-        partners = len((reference or self).graphs)
         if reference is not None:
             known = reference.features
             if known is None and paced and reference._tried_counting:
@@ -184,7 +185,7 @@ class Walks(Prepared):
             if known is None:
                 return
             self._column_features = known
-        self.features = self._counted(length, partners, paced, known)
+        self.features = self._counted(length, self._partners, paced, known)
 
     def _counted(self, length: int, partners: int, paced: bool, known: Features | None) -> Features | None:
         budget = self.plan.sequence_budget(self.automaton.sizes, self._kind_of_state, length, partners, paced)
@@ -217,7 +218,7 @@ class Walks(Prepared):
     def colours(self) -> Codes:
         """States of one colour have equal sums with any other state, so the solver merges them."""
         automaton = self.automaton
-        if self.by_node or not self.plan.merges_states(automaton.sizes, len((self.reference or self).graphs)):
+        if self.by_node or not self.plan.merges_states(automaton.sizes, self._partners):
             return np.arange(len(automaton.nodes), dtype=np.int32)
         moves = self.edges.identities[automaton.edges], automaton.weights
         states = self._kind_of_state, self.nodes.identities[automaton.nodes], automaton.stop, automaton.balance
@@ -282,7 +283,7 @@ class Walks(Prepared):
         if self.expansion is None or not len(self.graphs):
             return None
         automaton, (letter, poles) = self.automaton, self.expansion
-        partners = len(self.reference.graphs) if self.reference else len(self.graphs) / 2
+        partners = self._partners if self.reference else min(self._partners, len(self.graphs) / 2)
         if not fits(_MOST_BYTES_A_TERM * len(automaton.nodes) * len(poles)):
             return None  # Iterating is slower, but needs none of that memory.
         boundary = Boundary.of(automaton, self.letters, letter, self.colours, self.layout.resolvent_roots)
