@@ -33,6 +33,7 @@ _DELIMITED_WITH_DICTIONARY = re.compile(r"([^,;\t|]+)[,;\t|]([^,;\t|]+)[,;\t|](\
 # NetworkX writes the repr of each value, which for NumPy 2 is np.float64(1.5).
 _NUMPY_SCALAR = re.compile(r"(?<=: )np\.\w+\(([^()]*)\)")
 _NO_SPACES = "Ids must hold no spaces, or the file must separate them by tabs"
+_EARLIEST_TIME, _LATEST_TIME = 3e8, 4e9
 # The programs that write these put no header in them.
 _HEADERLESS_SUFFIXES = (".edgelist", ".ncol", ".el")
 
@@ -111,6 +112,7 @@ def _edge_table(sheet: Sheet, file: Entry, header: bool | None, stated: bool) ->
     if header is None:
         header = _heads_numbers(first, sheet, start)
         _require_clear_header(table, file, header)
+        _refuse_counts(table)
     if header and not stated and {simplified(cell) for cell in first[:2]} & set(USUAL_COLUMNS):
         raise ValueError(f"{file} is a table of classes, not of edges. Move it out of the folder of the graphs.")
     if header and "weight" in map(simplified, first[:2]):
@@ -123,6 +125,7 @@ def _edge_table(sheet: Sheet, file: Entry, header: bool | None, stated: bool) ->
     if first[0].count("(") != first[0].count(")") or (len(first) == 4 and _is_text(first[2:3]) and _is_text(first[3:])):
         raise ValueError(f"In {table.describe(-1)}: cannot tell where the ids end. {_NO_SPACES}.")
     third = "label" if _is_text(first[2:3]) and _is_text(list(set(rows.column(2)))) else "weight"
+    third = "time" if len(rows.header) > 2 and _are_times(rows.columns[2]) else third
     headings = ["source", "target", third, *(f"column{number}" for number in range(4, len(rows.header) + 1))]
     return replace(rows, header=headings[: len(rows.header)])
 
@@ -233,6 +236,21 @@ def _require_clear_header(table: Table, file: Entry, heads_numbers: bool) -> Non
         table.without_rows_like(first), first[:2]
     ):
         raise _unclear(table, "Say whether it is a header with header=True or False (--header, --no-header)")
+
+
+def _refuse_counts(table: Table) -> None:
+    """Some files start with their numbers of nodes and edges. A path that counts down starts alike, but goes on."""
+    if len(table) > 2 and table.header[0].isdecimal() and table.header[1] == str(len(table)) != table.column(0)[0]:
+        ends = table.columns[:2]
+        if all(column.dtype != object and column.max() <= int(table.header[0]) for column in ends):
+            raise _unclear(
+                table, "If it counts the nodes and edges, give header=True (--header), and otherwise header=False"
+            )
+
+
+def _are_times(column: Array) -> bool:
+    """Whether all are seconds since 1970, as in SNAP's temporal networks. They would make meaningless weights."""
+    return column.dtype != object and bool(((column > _EARLIEST_TIME) & (column < _LATEST_TIME)).all())
 
 
 def _refuse_other_tables(table: Table, rows: Table, has_header: bool) -> None:

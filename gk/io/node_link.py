@@ -32,7 +32,7 @@ def read_node_link(file: Entry, request: Request) -> Iterator[ParsedGraphs]:
 
 def _graph(document: Any, origin: str, request: Request) -> ParsedGraphs:
     parts = document if isinstance(document, dict) else {}
-    nodes, links = parts.get("nodes"), parts.get("edges", parts.get("links"))
+    nodes, links = parts.get("nodes"), parts.get("edges") or parts.get("links", parts.get("edges"))
     if not (isinstance(nodes, list) and isinstance(links, list)):
         raise ValueError(f"In {origin}: there are no lists of nodes and edges. Write {_LAYOUT}.")
     for index, link in enumerate(links):

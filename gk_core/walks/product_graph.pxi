@@ -133,7 +133,7 @@ cdef class ProductGraph:
         return entries
 
     cdef void place_pairs(self) noexcept nogil:
-        """Block pairs that implicit terms touch come first, padded to is_padded vectors both ways."""
+        """Block pairs that implicit terms touch come first, padded to whole vectors both ways."""
         cdef offset_t i, states = 0
         cdef BlockPair* pair
         cdef int is_padded

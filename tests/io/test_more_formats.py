@@ -196,3 +196,24 @@ def test_graph6_and_sparse6_agree_with_networkx(read, size):
             for some in (written, (g.to_networkx() for g in found))
         ]
         assert (edges[0], set(found.sizes)) == (edges[1], {size})
+
+
+def test_a_line_of_counts_is_not_taken_for_an_edge(tmp_path):
+    (file := tmp_path / "graph.txt").write_text("4 5\n0 1\n1 2\n2 3\n3 0\n0 2\n")
+    with pytest.raises(ValueError, match=r"line 1.*counts the nodes and edges"):
+        gk.read(file)
+    assert gk.read(file, header=True).sizes.tolist() == [4]
+    file.write_text("4 3\n3 2\n2 1\n1 0\n")
+    assert gk.read(file).sizes.tolist() == [5]
+
+
+def test_timestamps_are_not_taken_for_weights(tmp_path):
+    (file := tmp_path / "messages.txt").write_text("1 2 1082040961\n3 4 1082155839\n2 3 1082414391\n")
+    with pytest.raises(ValueError, match="weight='time'"):
+        gk.read(file)
+    assert gk.read(file, edge_label=None).weights is None
+
+
+def test_links_beside_an_empty_list_of_edges_are_read(tmp_path):
+    (file := tmp_path / "g.json").write_text('{"nodes": [7, 8], "edges": [], "links": [{"source": 7, "target": 8}]}')
+    assert len(gk.read(file).heads) == 2
