@@ -50,7 +50,7 @@ lowest: | $(BIN)/python
 	cd build/lowest && .venv/bin/pytest -q $(TESTS)
 
 bench: $(VENV)/extra-bench
-	$(BIN)/pytest -q bench
+	$(BIN)/pytest -q -rfx bench
 
 compare: $(VENV)/extra-bench
 	$(BIN)/python -m bench.compare

@@ -4,6 +4,7 @@ The rivals are GraKeL and the pure-Python baseline, on the same graphs and one t
 NetworkX graphs where the interface is "NetworkX" or "one pair", and else from their own form. A slow rival is stopped
 once it has taken 12 times as long as gk, or 1.5 times and half a second, so ratios are lower bounds.
 The graphs are synthetic and seeded, of kinds that gk is not tuned to.
+`bench.jobs` does the same for readers, models and the rest.
 
 usage: python -m bench.matrix [--only REGEX] [--worst N]
 """

@@ -1,5 +1,8 @@
 """Inputs on which a plain method is far slower than on molecules: hubs, long paths, rare labels and long vectors."""
 
+import subprocess
+import sys
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -44,11 +47,27 @@ def test_graph_hopper_on_a_long_path(report):
     assert after - before < 2e8
 
 
-def test_graph_hopper_on_a_million_tiny_graphs(report):
-    graphs = gk.as_graphs([nx.path_graph(size) for size in (2, 3, 4)])[np.arange(1_000_000) % 3]
-    seconds, _ = best_time(lambda: gk.GraphHopper().diag(graphs))
+@pytest.mark.parametrize("kernel", [gk.GraphHopper(), gk.MarginalizedWalk(), gk.RandomWalk()], ids=repr)
+def test_one_query_against_a_million_tiny_graphs(report, kernel):
+    graphs = gk.synthetic_molecules(1_000_000, mean_size=4)
+    seconds, _ = best_time(lambda: kernel(graphs[:1], graphs))
+    report(f"{seconds:.2f} s on every core")
+    assert seconds < 5
+
+
+def test_one_marginalized_query_against_22_000_molecules(report):
+    setup = f"graphs = gk.read({str(data.find('molecules/hiv.csv'))!r}, target=None, skip_invalid=True)[:22_000]"
+    seconds, before, after = in_new_process(setup, "gk.nearest(gk.MarginalizedWalk(), graphs[7], graphs)")
+    report(f"{seconds:.2f} s on every core, and {(after - before) / 1e6:.0f} MB more than reading them")
+    assert seconds < 1.2
+
+
+def test_predicting_one_molecule_as_a_whole_process(report, tmp_path):
+    gk.save(gk.Regressor().fit(gk.read(data.find("molecules/lipophilicity.csv"), target="exp")), tmp_path / "model.gk")
+    command = [sys.executable, "-m", "gk", "predict", tmp_path / "model.gk", "CC(=O)Oc1ccccc1C(=O)O"]
+    seconds, _ = best_time(lambda: subprocess.run(command, check=True, capture_output=True), seconds=10)
     report(f"{seconds:.2f} s")
-    assert seconds < 2
+    assert seconds < 1.5
 
 
 def test_wl_framework_on_dd(report):
@@ -79,6 +98,8 @@ def test_shortest_paths_with_real_weights_and_a_node_kernel(report):
 @pytest.mark.parametrize("kernel", [gk.WeisfeilerLehman(5), gk.NSPDK(), gk.Graphlet(), gk.ShortestPath()], ids=repr)
 def test_preparation_gains_from_a_second_thread(report, kernel):
     graphs = kernel.convert(data.sample("synthetic", 10_000 if isinstance(kernel, gk.NSPDK) else 50_000))
-    one, two = (best_time(lambda n=n: kernel.prepare(graphs, None, Workers(n)))[0] for n in (1, 2))
+    jobs = [lambda threads=threads: kernel.prepare(graphs, None, Workers(threads)) for threads in (1, 2)]
+    # They take turns, so that both meet the same load.
+    one, two = np.min([[best_time(job, runs=1)[0] for job in jobs] for _ in range(7)], axis=0)
     report(f"{one:.3f} s, and {one / two:.2f}x on two threads")
     assert one / two >= 1.7

@@ -57,7 +57,7 @@ FORMATS = {
 
 
 @pytest.mark.parametrize("suffix", FORMATS)
-def test_a_large_file_beside_igraph(report, tmp_path, suffix):
+def test_a_large_file_beside_igraph(report, known_shortfall, tmp_path, suffix):
     import igraph
 
     start, node, edge, end, reader, most = FORMATS[suffix]
@@ -68,3 +68,15 @@ def test_a_large_file_beside_igraph(report, tmp_path, suffix):
     ours, _ = best_time(lambda: gk.read(path, directed=True))
     report(f"{ours * 1e3:.0f} ms, {ours / floor:.2f}x igraph")
     assert ours < most * floor
+    known_shortfall(ours < 1.5 * floor, "1.5x")
+
+
+def test_smiles_beside_rdkit(report, known_shortfall):
+    from rdkit import Chem
+
+    smiles = gk.read(data.find("molecules/lipophilicity.csv")).names.tolist()
+    floor, _ = best_time(lambda: sum(Chem.MolFromSmiles(text) is not None for text in smiles))
+    ours, _ = best_time(lambda: gk.from_smiles(smiles, n_jobs=1))
+    report(f"{ours / len(smiles) * 1e6:.0f} µs a molecule, {ours / floor:.2f}x RDKit's parse")
+    assert ours < 2.5 * floor
+    known_shortfall(ours < 1.5 * floor, "1.5x")

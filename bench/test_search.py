@@ -89,7 +89,7 @@ def test_one_query_from_its_smiles(report, hiv):
     assert ratio > 2
 
 
-def test_a_batch_from_its_smiles(report, hiv):
+def test_a_batch_from_its_smiles(report, known_shortfall, hiv):
     ratio, text = race(
         lambda: gk.nearest(hiv.kernel, hiv.smiles, k=K),
         lambda: [hiv.engine.top_k(smiles, K, 0.0) for smiles in hiv.smiles],
@@ -97,6 +97,7 @@ def test_a_batch_from_its_smiles(report, hiv):
     )
     report(text)
     assert ratio > 2
+    known_shortfall(ratio > 10, "10x")
 
 
 @pytest.mark.parametrize("library", ["hiv", "million"])
@@ -124,9 +125,9 @@ def test_a_second_thread_never_slows_a_batch(report, hiv, kind):
     kernel = kind(normalize="tanimoto").fit(graphs)
     for count in (10, 100, 1000, 10_000):
         queries = graphs[:count]
-        one, two = (
-            best_time(lambda j=jobs, q=queries: gk.nearest(kernel.set_params(n_jobs=j), q), 20, 2)[0] for jobs in (1, 2)
-        )
+        # They take turns, so that both meet the same load.
+        jobs = [lambda j=threads, q=queries: gk.nearest(kernel.set_params(n_jobs=j), q) for threads in (1, 2)]
+        one, two = np.min([[best_time(job, 20, 0.3)[0] for job in jobs] for _ in range(5)], axis=0)
         cells.append(f"{count:,}: {count * len(graphs) / one / 1e6:,.0f} and {count * len(graphs) / two / 1e6:,.0f}")
         ratios.append(one / two)
     report("million comparisons a second on one and two threads, by queries: " + "; ".join(cells))

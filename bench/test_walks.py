@@ -91,7 +91,7 @@ def test_the_largest_graph_of_dd_against_itself(report, kernel):
     assert peak < 3e9
 
 
-# The most that `gradient` may cost in calls of the kernel, the kernel, and the number of molecules.
+# The most that `gradient` has been seen to cost in calls of the kernel, the kernel, and the number of molecules.
 GRADIENTS = {
     "never-zero": (2.5, gk.molecular_kernel(), 200),
     "default": (2.5, gk.MarginalizedWalk(), 200),
@@ -102,10 +102,11 @@ GRADIENTS = {
 
 
 @pytest.mark.parametrize("case", GRADIENTS)
-def test_a_gradient_costs_a_few_values(report, case):
+def test_a_gradient_costs_a_few_values(report, known_shortfall, case):
     most, kernel, count = GRADIENTS[case]
     graphs = gk.read(data.find("molecules/lipophilicity.csv"))[:count]
     kernel.set_params(n_jobs=1)
     values, slopes = np.min([(cpu_time(kernel, graphs), cpu_time(kernel.gradient, graphs)) for _ in range(3)], axis=0)
     report(f"{slopes / values:.2f}x the values' {2e6 * values / count / (count + 1):.2f} µs a pair")
     assert slopes < most * values
+    known_shortfall(slopes < 2.5 * values, "2.5x")
