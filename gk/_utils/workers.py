@@ -3,13 +3,12 @@
 import sys
 import threading
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from functools import cached_property, lru_cache
-from itertools import product
-from typing import Any, TypeVar
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cached_property, lru_cache, partial
+from typing import Any, TypeAlias, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -19,6 +18,7 @@ from gk_core.common import interrupt
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Turn: TypeAlias = Callable[[int], AbstractContextManager[None]]
 
 _QUIET_SECONDS = 1.0
 
@@ -74,26 +74,34 @@ class Workers:
         self.each(task, function, items, results.append)
         return results
 
-    def pipeline(self, task: str, function: Callable[[int, int], object], stages: int, items: int) -> None:
-        """Calls `function(stage, item)` after the item's earlier stages, and after the stage's earlier items.
+    def pipeline(self, task: str, function: Callable[[Item, Turn], object], items: Sequence[Item]) -> None:
+        """Runs `function(item, turn)` in parallel. Its block `with turn(stage):` runs for one item at a time, in order.
 
-        So no two threads are ever in one stage, and each stage may fill a table of its own.
+        So each stage may fill a table of its own. Every item must pass through every stage.
         """
-        futures: dict[tuple[int, int], Future[None]] = {}
+        passed, changed, failed = Counter[int](), threading.Condition(), [len(items)]
 
-        def run(stage: int, item: int) -> None:
-            for earlier in ((stage - 1, item), (stage, item - 1)):
-                if earlier in futures:
-                    futures[earlier].result()
-            function(stage, item)
+        @contextmanager
+        def turn(index: int, stage: int) -> Iterator[None]:
+            with changed:
+                changed.wait_for(lambda: passed[stage] == index or min(failed) < index)
+                if passed[stage] < index:
+                    raise CancelledError
+            yield
+            with changed:
+                passed[stage] += 1
+                changed.notify_all()
 
-        with _pool(self.threads) as pool, self.bar(task, stages * items) as advance:
-            # In this order a call waits only for calls that have started.
-            for step in sorted(product(range(stages), range(items)), key=sum):
-                futures[step] = pool.submit(run, *step)
-            for future in futures.values():
-                future.result()
-                advance()
+        def run(index: int) -> None:
+            try:
+                function(items[index], partial(turn, index))
+            except BaseException:
+                with changed:
+                    failed.append(index)
+                    changed.notify_all()
+                raise
+
+        self.each(task, run, range(len(items)))
 
     @contextmanager
     def bar(self, task: str, total: int) -> Iterator[Callable[..., None]]:

@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from gk._utils import segments
-from gk._utils.workers import Workers
+from gk._utils.workers import Turn, Workers
 from gk.engine.features import Csr
 from gk_core.common.arrays import Array, Codes, Offsets
 from gk_core.common.csr_builder import CsrBuilder
@@ -16,10 +16,12 @@ Rest = TypeVar("Rest")
 
 # Threads take this much work at a time, a few milliseconds. A batch's tables then stay in the cache, and its results
 # are merged while the next ones are counted. Smaller batches would spend more time in Python.
-_BATCH_CYCLES = 1e7
+_BATCH_CYCLES = 2e7
 # More work than this, about a second, is always cut up, so that a progress bar moves.
 _MOST_CYCLES = 3e9
 _CYCLES_A_COUNT = 40
+# After this part of the batches, the last one's new keys tell about how many are still to come.
+_SAMPLED_PART = 6
 
 
 def batches_for(cycles: Array, workers: Workers, few: bool = False) -> list[slice]:
@@ -89,9 +91,19 @@ def count_numbers(starts: Offsets, numbers: Codes, workers: Workers) -> Csr:
 
     if numbers.size * _CYCLES_A_COUNT <= _BATCH_CYCLES or workers.threads == 1:
         return rows_of(slice(0, len(starts) - 1))
-    whole, cycles = CsrBuilder(len(starts) - 1), segments.sizes_of(starts) * len(numbers) * _CYCLES_A_COUNT
-    workers.each("Counts", rows_of, batches_for(cycles, workers), whole.extend, lookahead=2)
-    return whole.finish()
+    # Pages that are never written cost nothing. With room for the most, no thread waits while another copies.
+    row_starts, features, counts = np.zeros_like(starts), np.empty(numbers.size, np.int32), np.empty(numbers.size)
+
+    def add_rows(batch: slice, turn: Turn) -> None:
+        own_starts, own_features, own_counts = rows_of(batch)
+        with turn(0):
+            row_starts[batch.start : batch.stop + 1] = row_starts[batch.start] + own_starts
+        place = slice(row_starts[batch.start], row_starts[batch.stop])
+        features[place], counts[place] = own_features, own_counts
+
+    cycles = segments.sizes_of(starts) * len(numbers) * _CYCLES_A_COUNT
+    workers.pipeline("Counts", add_rows, batches_for(cycles, workers))
+    return row_starts, features[: row_starts[-1]], counts[: row_starts[-1]]
 
 
 def _each_merged(
@@ -105,15 +117,22 @@ def _each_merged(
 ) -> None:
     """Hands `keep` the results of `work` in order, with their numbers changed in place to those of `vocabulary`."""
 
-    def run(batch: slice) -> tuple[Codes, Rest, Vocabulary]:
+    first, sizes = vocabulary.end, [0]
+
+    def run(index: int, turn: Turn) -> None:
         # Nothing is merged until the first batch is done, so that one may write to the shared vocabulary.
-        own = vocabulary if batch is batches[0] or workers.threads == 1 else vocabulary.sibling()
-        return *work(batch, own), own
+        own = vocabulary.sibling() if index and workers.threads > 1 else vocabulary
+        own.expect(sizes[-1], 0)
+        numbers, rest = work(batches[index], own)
+        with turn(0):
+            if own is not vocabulary:
+                before = vocabulary.end
+                vocabulary.merge(own, numbers, plain_words)
+                sizes.append(own.end - first)
+                if index == len(batches) // _SAMPLED_PART:
+                    # A table that doubles keeps all other threads waiting.
+                    vocabulary.expect((vocabulary.end - before) * (len(batches) - index), 0)
+        with turn(1):
+            keep(numbers, rest)
 
-    def merge(result: tuple[Codes, Rest, Vocabulary]) -> None:
-        numbers, rest, own = result
-        if own is not vocabulary:
-            vocabulary.merge(own, numbers, plain_words)
-        keep(numbers, rest)
-
-    workers.each(task, run, batches, merge, lookahead=2)
+    workers.pipeline(task, run, range(len(batches)))

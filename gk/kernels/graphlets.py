@@ -26,7 +26,7 @@ from gk_core.subgraphs import graphlets
 MOST_CYCLES = 1e11
 # A thread takes about this many cycles of work at a time. Less balances better, but spends more time in Python.
 _BATCH_CYCLES = 3e7
-_CYCLES_AN_ARC = 10
+_CYCLES_AN_ARC = 25
 
 
 class Graphlet(Kernel):

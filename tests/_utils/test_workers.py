@@ -32,26 +32,29 @@ assert threads() == before
 
 
 @pytest.mark.parametrize("threads", [1, 2, 5])
-def test_a_pipeline_keeps_the_order_of_stages_and_of_items(threads):
+def test_each_stage_of_a_pipeline_takes_the_items_in_order(threads):
+    done = [[], [], []]
+
+    def work(item, turn):
+        for stage, items in enumerate(done):
+            time.sleep((stage + item) % 3 / 2000)
+            with turn(stage):
+                items.append(item)
+
+    Workers(threads).pipeline("", work, range(9))
+    assert done == [list(range(9))] * 3
+
+
+def test_no_later_item_enters_the_stage_of_a_pipeline_that_failed():
     done = []
 
-    def step(stage, item):
-        assert (not stage or (stage - 1, item) in done) and (not item or (stage, item - 1) in done)
-        time.sleep((stage + item) % 3 / 2000)
-        done.append((stage, item))
-
-    Workers(threads).pipeline("", step, 4, 6)
-    assert sorted(done) == [(stage, item) for stage in range(4) for item in range(6)]
-
-
-def test_a_pipeline_runs_nothing_that_depends_on_a_failed_step():
-    done = []
-
-    def step(stage, item):
-        if (stage, item) == (1, 2):
-            raise MemoryError
-        done.append((stage, item))
+    def work(item, turn):
+        with turn(0):
+            time.sleep(0.002)
+            if item == 2:
+                raise MemoryError
+            done.append(item)
 
     with pytest.raises(MemoryError):
-        Workers(3).pipeline("", step, 4, 6)
-    assert (1, 1) in done and not any(stage >= 1 and item >= 2 for stage, item in done)
+        Workers(3).pipeline("", work, range(9))
+    assert done == [0, 1]

@@ -1,6 +1,7 @@
 """Weisfeiler-Lehman colours, for every kernel that needs them."""
 
 from collections import Counter
+from contextlib import nullcontext
 from itertools import pairwise
 from typing import Self, TypeAlias
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from gk._utils import segments
 from gk._utils.resources import require_memory
-from gk._utils.workers import Workers
+from gk._utils.workers import Turn, Workers
 from gk.graphs import GraphSet
 from gk_core.common.arrays import Array, Codes, Offsets
 from gk_core.common.vocabulary import Vocabulary
@@ -53,20 +54,19 @@ class Palette:
         threaded = workers is not None and runs > 1 and workers.threads > 1
         cuts = _cuts(arcs[0], runs, len(levels) - 1) if threaded else [[0, nodes]] * (len(levels) - 1)
 
-        def refine_run(level: int, run: int) -> None:
-            first, last = cuts[level][run : run + 2]
-            if not first and last:
-                expected = min(nodes, _EXPECTED_GROWTH * vocabularies[level].end * nodes // last)
-                vocabularies[level + 1].expect(expected, expected * (nodes + len(arcs[2])) // nodes)
-            levels[level + 1, first:last] = colours.refine(
-                *arcs, levels[level], vocabularies[level + 1], slice(first, last)
-            )
+        def refine_run(run: int, turn: Turn = lambda _: nullcontext()) -> None:
+            for level, (earlier, vocabulary) in enumerate(pairwise(vocabularies)):
+                first, last = cuts[level][run : run + 2]
+                with turn(level):
+                    if not first and last:
+                        expected = min(nodes, _EXPECTED_GROWTH * earlier.end * nodes // last)
+                        vocabulary.expect(expected, expected * (nodes + len(arcs[2])) // nodes)
+                    levels[level + 1, first:last] = colours.refine(*arcs, levels[level], vocabulary, slice(first, last))
 
         if workers and threaded:
-            workers.pipeline("Colours", refine_run, len(cuts), runs)
+            workers.pipeline("Colours", refine_run, range(runs))
         else:
-            for level in range(len(cuts)):
-                refine_run(level, 0)
+            refine_run(0)
         for vocabulary, first in zip(vocabularies, self._firsts, strict=True):
             self._shifts.append(self.end - first)
             self.end += vocabulary.end - first
