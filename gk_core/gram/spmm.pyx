@@ -56,6 +56,8 @@ def multiply(
     cdef real_t[32] sums
     cdef real_t* target
     cdef real_t* running
+    cdef const code_t* column_at = &columns[0] if columns.shape[0] else NULL
+    cdef const real_t* value_at = &values[0] if columns.shape[0] else NULL
     cdef bint recurs = total is not None
     with nogil:
         for row in range(first, last):
@@ -63,13 +65,13 @@ def multiply(
             while j < width:
                 if width - j >= 32:
                     lanes = 32
-                    sum_row(&columns[0], &values[0], start, stop, end, &dense[0, j], width, 32, sums)
+                    sum_row(column_at, value_at, start, stop, end, &dense[0, j], width, 32, sums)
                 elif width - j >= 16:
                     lanes = 16
-                    sum_row(&columns[0], &values[0], start, stop, end, &dense[0, j], width, 16, sums)
+                    sum_row(column_at, value_at, start, stop, end, &dense[0, j], width, 16, sums)
                 else:
                     lanes = 8
-                    sum_row(&columns[0], &values[0], start, stop, end, &dense[0, j], width, 8, sums)
+                    sum_row(column_at, value_at, start, stop, end, &dense[0, j], width, 8, sums)
                 target = &out[row, j]
                 if recurs:
                     running = &total[row, j]
