@@ -27,7 +27,7 @@ def as_targets(y: Any, count: int, what: str, several: bool = False) -> Array:
         raise ValueError(f"There are {count:,} {what}s, but y has shape {targets.shape}. Give one value for each.")
     if np.ma.is_masked(y) or targets.dtype == object:
         # Every kind of missing value is replaced by the same one, since pandas.NA cannot even be compared.
-        targets = blanked(targets, missing(targets) | (y.mask if np.ma.is_masked(y) else False))
+        targets = blanked(targets, missing(targets) | np.ma.getmask(y))
     return targets
 
 

@@ -101,14 +101,16 @@ class _Asker:
         # A semi-supervised model would take the class -1 for a blank.
         extra = {"labelled": np.ones(len(train), bool)} if _takes(model.fit, "labelled") else {}
         model.fit(_safe_indexing(self._graphs, train), target.truth(train), **extra)
+        last = model[-1] if isinstance(model, Pipeline) else model
         if target.classes is None:
-            last = model[-1] if isinstance(model, Pipeline) else model
             parts = model.predict(X, return_std=True) if _takes(last.predict, "return_std") else [model.predict(X)]
             return Answers(*(np.asarray(part, np.float64).reshape(len(test)) for part in parts))
         probabilities = decisions = None
         if hasattr(model, "predict_proba"):
             probabilities = _for_all_classes(model.predict_proba(X), model, target, 0)
-        if hasattr(model, "decision_function"):
+        # With three classes, an SVM's values for the three duels would pass for a value of each class.
+        duels = getattr(last, "decision_function_shape", None) == "ovo" and len(model.classes_) > 2
+        if hasattr(model, "decision_function") and not duels:
             values = np.asarray(model.decision_function(X))
             values = np.column_stack([-values, values]) if values.ndim == 1 else values
             if values.shape[1] == len(model.classes_):
