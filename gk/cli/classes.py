@@ -3,7 +3,6 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,24 +12,17 @@ from gk.cli import inputs, options
 from gk.graphs import GraphSet
 from gk.graphs.attributes import missing
 from gk.io import output
-from gk.io.target_tables import read_targets
 from gk.learn.model import GraphModel
 from gk.learn.targets import as_targets, stratified_share
 from gk_core.common.arrays import Array, Flags
 
 
-def add_labels(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--labels",
-        type=Path,
-        metavar="FILE",
-        help="a table of id and class, or a class a line, in place of the data's own",
-    )
+def add_seed(parser: ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0, help="for random choices (default: %(default)s)")
 
 
 def add_filling(parser: ArgumentParser) -> None:
-    add_labels(parser)
+    add_seed(parser)
     parser.add_argument(
         "--keep",
         type=float,
@@ -41,10 +33,8 @@ def add_filling(parser: ArgumentParser) -> None:
 
 
 def graphs_and_targets(arguments: Namespace, several: bool = False) -> tuple[GraphSet, Array]:
-    graphs = inputs.read(arguments.data, arguments, needs_target=arguments.labels is None)
-    if arguments.labels is not None:
-        given = inputs.options_of(arguments)
-        return graphs, read_targets(arguments.labels, graphs.names, "graph", given.get("target"), given.get("encoding"))
+    graphs = inputs.read(arguments.data, arguments)
+    inputs.note_fixed_nodes(graphs)
     if graphs.targets is None and (columns := list(graphs.graph_data)):
         raise ValueError(f"The graphs have no targets. Choose --target from {columns}, or give --labels.")
     if graphs.targets is None and any("/" in str(name) for name in graphs.names):

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import gk
 from gk.cli import inputs, models, options
+from gk.io.targets import columns_of_targets
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -31,4 +32,5 @@ def run(arguments: Namespace) -> None:
     gk.save(model, arguments.out, overwrite=arguments.overwrite)
     if not (sys.stderr.isatty() and sys.stdout.isatty()):
         print(model.choice_)
-    print(f"Saved the {type(model).__name__} in {arguments.out}.", file=sys.stderr)
+    of = ", ".join(map(str, columns_of_targets(graphs.graph_columns, graphs.targets)))
+    print(f"Saved the {type(model).__name__}{of and f' of {of}'} in {arguments.out}.", file=sys.stderr)

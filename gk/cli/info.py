@@ -20,6 +20,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     graphs = inputs.read(arguments.data, arguments)
+    inputs.note_fixed_nodes(graphs)
     for name, text in (summarise(graphs) | _columns(graphs)).items():
         print(f"{name:<16}{text}")
 

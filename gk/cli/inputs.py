@@ -10,13 +10,14 @@ from typing import Any
 
 import gk
 from gk.cli.expressions import attributes_named
-from gk.graphs.attributes import as_list
+from gk.graphs.attributes import AUTO, as_list
 from gk.graphs.molecules import is_smiles
 from gk.io import FORMAT_NAMES
 from gk.io.storage import is_saved
 from gk.io.targets import NoSuchTarget
 
 _PREFIX = "read_"
+_MOST_WARNINGS = 5
 # The arguments by which commands name their sets.
 _SETS = ("database", "data", "against", "other")
 _OF_MOLECULES = ("hydrogens", "largest_fragment", "attributes")
@@ -48,6 +49,7 @@ def add_data(parser: ArgumentParser) -> None:
         metavar="NAME",
         type=_name,
     )
+    add_labels(group)
     add("smiles_column", "the column of the molecules (default: smiles)", metavar="NAME")
     add("name_column", "the column of their names (default: id, name or the like)", metavar="NAME")
     add("skip_invalid", "leave out molecules that do not parse, and list them", action="store_true")
@@ -58,6 +60,11 @@ def add_data(parser: ArgumentParser) -> None:
     add("directed", "make every graph undirected", "--undirected", action="store_false")
     add("format", f"{', '.join(FORMAT_NAMES)} (default: by file name)", metavar="NAME", choices=FORMAT_NAMES)
     add_text_options(group)
+
+
+def add_labels(parser: Any) -> None:
+    help = "a table of ids, classes and other columns, or a class a line, in place of the classes of DATA"
+    parser.add_argument("--labels", type=Path, metavar="FILE", help=help)
 
 
 def add_text_options(parser: Any) -> None:
@@ -80,6 +87,7 @@ def read(path: str, arguments: Namespace, needs_target: bool = True, like: gk.Gr
     if like is None and path in opened and (opened[path].targets is not None or not needs_target):
         return opened[path]  # type: ignore[no-any-return]
     options = options_of(arguments) | {"like": like, "n_jobs": getattr(arguments, "jobs", None)}
+    options["labels"] = arguments.labels if path == arguments.data else None
     try:
         graphs = _read_aloud(path, options)
     except NoSuchTarget:
@@ -95,6 +103,22 @@ def is_molecule(text: str) -> bool:
     """Whether an argument is a SMILES, and not the name of a file."""
     # Path.exists raises for text that is too long to be a name.
     return not os.path.exists(text) and is_smiles(text)  # noqa: PTH110
+
+
+def require_file_or_molecule(text: str) -> None:
+    if not (os.path.exists(text) or is_smiles(text)):  # noqa: PTH110
+        raise ValueError(f"There is no file {text}, and it is not a valid SMILES either. Check its spelling.")
+
+
+def note_fixed_nodes(graphs: gk.GraphSet) -> None:
+    """Weighted graphs of one size and with no labels are usually matrices whose rows correspond."""
+    unlabelled = graphs.reading.choices.node_label is AUTO and not graphs.node_labels.present
+    if unlabelled and graphs.weights is not None and len(graphs) > 2 and len(set(graphs.sizes.tolist())) == 1:
+        print(
+            f"gk: note: all graphs have {graphs.sizes[0]:,} nodes and no labels, so the order of the nodes is ignored. "
+            "If each means the same in every graph, as a brain region does, add --node-label id.",
+            file=sys.stderr,
+        )
 
 
 def read_queries(text: str, arguments: Namespace, like: gk.GraphSet | None = None) -> gk.GraphSet:
@@ -125,8 +149,10 @@ def _read_aloud(path: str, options: dict[str, Any]) -> gk.GraphSet:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         graphs = gk.read(path, **options)
-    for warning in caught:
+    for warning in caught[:_MOST_WARNINGS]:
         print(f"gk: warning: {warning.message}", file=sys.stderr)
+    if len(caught) > _MOST_WARNINGS:
+        print(f"gk: and {len(caught) - _MOST_WARNINGS:,} more warnings about {path}.", file=sys.stderr)
     return graphs
 
 

@@ -1,6 +1,5 @@
 """What the commands share that make a model, or that use a saved one."""
 
-import os
 import sys
 from argparse import ArgumentParser, Namespace
 from copy import copy
@@ -14,7 +13,6 @@ from gk._utils import segments
 from gk.cli import classes, inputs, options
 from gk.graphs import GraphSet
 from gk.graphs.attributes import missing, simplified
-from gk.graphs.molecules import is_smiles
 from gk.io.storage import is_saved
 from gk.io.targets import columns_of_targets
 from gk.learn.model import SupervisedModel
@@ -39,7 +37,7 @@ def add_choices(parser: ArgumentParser, normalize: bool = False) -> None:
         help="also learn these parameters of the kernel (default: all that have a derivative)",
     )
     parser.add_argument("--task", choices=["classification", "regression"], help="default: by the targets")
-    classes.add_labels(parser)
+    classes.add_seed(parser)
 
 
 def add_saved(parser: ArgumentParser) -> None:
@@ -101,9 +99,8 @@ def load(arguments: Namespace) -> Any:
 def read_new(arguments: Namespace, model: Any, with_targets: bool = False) -> GraphSet:
     """DATA, read as the model's training set was."""
     arguments, are_molecules = copy(arguments), model.like_.is_molecules
-    # Path.exists raises for text that is too long to be a name.
-    if are_molecules and not (os.path.exists(arguments.data) or is_smiles(arguments.data)):  # noqa: PTH110
-        raise ValueError(f"There is no file {arguments.data}, and it is not a valid SMILES either. Check its spelling.")
+    if are_molecules:
+        inputs.require_file_or_molecule(arguments.data)
     if not with_targets:
         arguments.read_target = None
     elif (remembered := getattr(model, "target_option_", None)) is not None:

@@ -8,6 +8,7 @@ examples:
 
 import sys
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 import numpy as np
 
@@ -36,9 +37,13 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    if arguments.kernel.isdecimal():
+        raise ValueError(f"-k names the kernel. For the number of hits, use --top {arguments.kernel}.")
     kernel = options.kernel_from(arguments)
     if arguments.database and inputs.is_molecule(arguments.database):
         raise ValueError(f"There is no file {arguments.database}. If it is the query, give it before the database.")
+    if arguments.database and not Path(arguments.data).suffix:
+        inputs.require_file_or_molecule(arguments.data)
     queries = (inputs.read_queries if arguments.database else inputs.read)(arguments.data, arguments)
     database = inputs.read(arguments.database, arguments) if arguments.database else queries
     options.note_unread(kernel, queries, database)

@@ -14,7 +14,8 @@ from argparse import ArgumentParser, Namespace
 import gk
 from gk.cli import classes, inputs, options
 from gk.cli.expressions import parse_kernel
-from gk.io.target_tables import read_targets
+from gk.graphs.attributes import AUTO
+from gk.io.target_tables import read_labels
 from gk.learn.targets import as_targets
 
 _KERNELS = "text", "co-citation", "coupling", "hub-authority", "diffusion", "regularized-laplacian", "smoothed", "hops"
@@ -36,6 +37,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-k", "--kernel", metavar="NAME", help=f"{', '.join(_KERNELS)} (default: chosen from the labels)"
     )
+    inputs.add_labels(parser)
     inputs.add_text_options(parser)
     options.add_settings(parser)
     classes.add_filling(parser)
@@ -54,10 +56,12 @@ def run(arguments: Namespace) -> None:
     # The summary of the network, which is printed below, repeats what these warnings say.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         network = gk.nodes.read(arguments.data, arguments.links, **reading)
+    found = network.targets
     if arguments.labels:
-        targets = read_targets(arguments.labels, network.names, "node", arguments.target, reading.get("encoding"))
-    else:
-        targets = as_targets(network.targets, len(network), "node")
+        found, _ = read_labels(
+            arguments.labels, network.names, "node", arguments.target or AUTO, reading.get("encoding")
+        )
+    targets = as_targets(found, len(network), "node")
     labelled = classes.given(arguments, targets)
     model = gk.nodes.NodeClassifier(kernel, n_jobs=arguments.jobs).fit(network, targets, labelled=labelled)
     print(f"Read {repr(network).removeprefix('<Network: ').removesuffix('>')}.", file=sys.stderr)

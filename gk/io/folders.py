@@ -10,6 +10,7 @@ from gk.graphs.parsed import ParsedGraphs
 from gk.io.archives import Entry, plain_name, require_room, suffix_of
 from gk.io.formats import ADVICE, FORMATS, TABLES, TEXT_TABLES, format_by_name, read_file
 from gk.io.request import Request
+from gk.io.target_tables import class_list
 
 # Only in capitals is CITATION a note, and not a network of citations.
 _NOTES = re.compile(r"CITATION(\.\w+)?|(?i:(readme|licen[cs]e|copying)\b.*|.*\.(md|cff)|thumbs\.db|desktop\.ini)")
@@ -57,8 +58,6 @@ def read_class_list(file: Entry, request: Request) -> ParsedGraphs:
 
 
 def _classes(class_lists: Sequence[Entry]) -> dict[str, str]:
-    from gk.io.target_tables import class_list
-
     return {file.folder + name: label for file in class_lists for name, label in class_list(file).items()}
 
 

@@ -15,7 +15,7 @@ from gk.graphs.convert import from_matrices
 from gk.graphs.convert.from_frames import find_ends
 from gk.graphs.parsed import ParsedGraphs
 from gk.io.archives import Entry, read_bytes, read_text, require_nodes, require_room
-from gk.io.cells import id_of, is_number
+from gk.io.cells import NOT_KNOWN, id_of, is_number, value_of
 from gk.io.request import Request
 from gk.io.tables import INDEX_HEADINGS, Sheet, Table, are_row_numbers
 from gk_core.common.arrays import Array
@@ -127,11 +127,26 @@ def _is_symmetric(matrices: Array) -> bool:
 def read_text_matrix(sheet: Sheet, header: bool | None) -> ParsedGraphs:
     """A matrix with or without names for its rows and columns, or several without, one under another."""
     ids, rows = _names_and_cells(_trimmed(sheet.table()), header)
+    if _has_no_diagonal(rows):
+        places = np.arange(len(rows))
+        rows = replace(
+            rows, columns=[np.where(places == index, "0", cells) for index, cells in enumerate(rows.columns)]
+        )
     matrix, size = _numbers(rows), len(rows.columns)
     if len(matrix) == size or ids is not None or len(matrix) % size:
         return graph_of_matrix(matrix, sheet.source, ids)
     stack = enumerate(matrix.reshape(-1, size, size))
     return ParsedGraphs.join([graph_of_matrix(part, f"{sheet.source}, matrix {index}") for index, part in stack])
+
+
+def _has_no_diagonal(rows: Table) -> bool:
+    if len(rows) != len(rows.columns) or any(column.dtype != object for column in rows.columns):
+        return False
+    cells = [column[index] for index, column in enumerate(rows.columns)]
+    values = [np.nan if cell.casefold() in (*NOT_KNOWN, "inf") else value_of(cell) for cell in cells]
+    return not any(isinstance(value, str) for value in values) and from_matrices.has_no_diagonal(
+        np.array(values, float)
+    )
 
 
 def holds_matrix(sheet: Sheet, header: bool | None) -> bool:
@@ -172,6 +187,9 @@ def _trimmed(table: Table) -> Table:
 def _names_and_cells(table: Table, header: bool | None) -> tuple[list[int | str] | None, Table]:
     """The nodes' ids, if a header or the first column gives them, and the other cells."""
     width, first = len(table.header), table.column(0)
+    # The first cell of such a diagonal looks like the corner between the names.
+    if not header and any(isinstance(value_of(cell), float) for cell in first) and _has_no_diagonal(table.headless()):
+        return None, table.headless()
     # R writes no heading above the names of the rows.
     above = table.header[: width - 1] if table.headings == width - 1 else table.header[1:]
     is_corner = table.headings == width - 1 or header or not is_number(table.header[0])

@@ -231,7 +231,9 @@ def _read_links(sheet: Sheet, ids: set[str], header: bool | None) -> tuple[list[
 
 def _holds_documents(sheet: Sheet) -> bool:
     headings = sheet.top[sheet.count_titles()][1] if sheet.top else []
-    return not find_ends(headings) and not set(map(simplified, headings)).isdisjoint(_TEXTS)
+    found = set(map(simplified, headings))
+    has_text, has_classes = found & set(_TEXTS), found & set(_IDS) and found & set(_CLASSES) and len(found) > 2
+    return not find_ends(headings) and bool(has_text or has_classes)
 
 
 def _find_tables(folder: Path, read: Callable[[Path], Sheet]) -> tuple[Sheet, Sheet] | None:

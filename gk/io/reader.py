@@ -4,6 +4,7 @@ import gc
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from gk.graphs.packing import pack
 from gk.graphs.parsed import ParsedGraphs
 from gk.io import archives, folders, formats, ogb, storage, tu
 from gk.io.request import Request
+from gk.io.target_tables import read_labels
 from gk.io.targets import default_target, targets_of, with_values
 
 FORMAT_NAMES = ("tu", "ogb", *formats.FORMATS)
@@ -31,6 +33,7 @@ def read(
     node_attrs: Any = AUTO,
     edge_attrs: Any = AUTO,
     target: Any = AUTO,
+    labels: str | os.PathLike[str] | None = None,
     directed: bool | None = None,
     like: GraphSet | None = None,
     format: str | None = None,
@@ -57,6 +60,9 @@ def read(
         The column, SDF field or graph attribute that holds the targets, or "folder" for each file's folder.
         In a name, `*` stands for any text, so `"NR-*"` takes several columns.
         A blank is not known: None among classes, NaN among real targets. All columns are also kept in `graph_data`.
+    labels : path, optional
+        A table of ids and classes, or a list with a class a line, in place of the data's own. `target` then names
+        its column, and its other columns join `graph_data`.
     directed : bool
         True reads an edge list as arcs. False makes any graph undirected.
     like : GraphSet
@@ -105,9 +111,11 @@ def read(
     if like is not None and not isinstance(like, GraphSet):
         raise TypeError(f"like is a {type(like).__name__}. Give a set from gk.read or gk.as_graphs.")
     choices = AttributeSelection(node_label, edge_label, weight, node_attrs, edge_attrs)
+    labels = None if labels is None else Path(labels).expanduser()
+    target, labelled = target if labels is None else None, partial(_with_labels, labels, target, encoding)
     if storage.is_saved(path):
         graphs = _packed(path, target, hydrogens=hydrogens, largest_fragment=largest_fragment, directed=directed)
-        return _as_asked(graphs if like is None else made_like(graphs, like, choices), choices, directed)
+        return labelled(_as_asked(graphs if like is None else made_like(graphs, like, choices), choices, directed))
     known = {} if like is None else like.reading.options()
     choices = AttributeSelection(
         *(known.get(name, AUTO) if own is AUTO else own for name, own in choices._asdict().items())
@@ -122,7 +130,9 @@ def read(
     request = Request(choices, target, format, header, delimiter, smiles_column, name_column, molecules, n_jobs)
     with _without_collection(), archives.members(path, encoding) as files:
         if format in (None, "tu") and (tables := tu.find_set(path, files, encoding, required=format == "tu")):
-            return _as_asked(tu.read_tu(tables, target, choices), choices, directed)
+            return labelled(_as_asked(tu.read_tu(tables, target, choices), choices, directed))
+        if files is not None and labels is not None:
+            files = [file for file in files if not (file.name == labels.name and file.size == labels.stat().st_size)]
         parsed = _parse(path, files, request, encoding)
     if not len(parsed) and skip_invalid:
         raise ValueError(f"No molecule in {path} is valid. Check smiles_column (--smiles-column).")
@@ -135,7 +145,14 @@ def read(
     if target is AUTO:
         sources = [format] if format else map(formats.format_by_name, files or [archives.Entry.of(path)])
         target = default_target(columns, parsed.molecules is not None, is_table="sdf" not in sources)
-    return graphs.changed(targets=targets_of(columns, target, parsed.describe))
+    return labelled(graphs.changed(targets=targets_of(columns, target, parsed.describe)))
+
+
+def _with_labels(labels: Path | None, target: Any, encoding: str | None, graphs: GraphSet) -> GraphSet:
+    if labels is None:
+        return graphs
+    targets, columns = read_labels(labels, graphs.names, "graph", target, encoding)
+    return graphs.changed(targets=targets, graph_columns=graphs.graph_columns | columns)
 
 
 def _parse(path: Path, files: list[archives.Entry] | None, request: Request, encoding: str | None) -> ParsedGraphs:

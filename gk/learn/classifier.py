@@ -96,7 +96,7 @@ class Classifier(SupervisedModel):
         -------
         array of shape (graphs, classes), or with several targets a list of them
         """
-        predictors, graphs = self._predictors(), self._convert(X, self.like_)
+        predictors, graphs = self._predictors(), self._convert_new(X)
         return self._by_target([predictor.probabilities(graphs, self._workers()) for predictor in predictors])
 
     @with_graphs_parameters

@@ -92,6 +92,8 @@ class SupervisedModel(GraphModel):
     """A predictor for each target. With a vector y there is one, and results have no axis for it."""
 
     predictors_: list[Any]
+    # If the training graphs were matrices of one size, whose rows are told apart by their numbers, this is that size.
+    matrix_size_: int | None = None
 
     def __init__(
         self,
@@ -158,6 +160,7 @@ class SupervisedModel(GraphModel):
         # The empty set still lists the labels that occurred.
         like = graphs.changed(node_labels=graphs.node_labels.compacted(), edge_labels=graphs.edge_labels.compacted())
         self.like_, self.several_targets_, self.target_names_ = like[:0], several, names
+        self.matrix_size_ = _matrix_size(graphs)
         titles = [f"{name}: " if several else "" for name in names]
         self._report(
             "\n".join(
@@ -194,7 +197,7 @@ class SupervisedModel(GraphModel):
             With two classes it is for the second. With more classes or several targets it has a column for each;
             a classifier of several targets gives a list.
         """
-        predictors, graphs, workers = self._predictors(), self._convert(graph, self.like_), self._workers()
+        predictors, graphs, workers = self._predictors(), self._convert_new(graph), self._workers()
         if len(graphs) != 1:
             raise ValueError(f"explain takes one graph, not {len(graphs)}. Choose one, as in graphs[0].")
         if not graphs.sizes[0]:
@@ -220,10 +223,19 @@ class SupervisedModel(GraphModel):
         -------
         array of n indices into the pool, the most informative first
         """
-        predictors, graphs = self._predictors(), self._convert(pool, self.like_)
+        predictors, graphs = self._predictors(), self._convert_new(pool)
         count = check_int("n", n, 0, len(graphs))
         turns = np.column_stack([predictor.suggest(graphs, count, self._workers()) for predictor in predictors])
         return np.array(list(dict.fromkeys(turns.ravel().tolist()))[:count], np.int64)
+
+    def _convert_new(self, X: Any) -> GraphSet:
+        graphs, size = self._convert(X, self.like_), self.matrix_size_
+        if size is not None and (odd := graphs.sizes != size).any():
+            raise ValueError(
+                f"In {graphs.describe_graph(odd.argmax())}: there are {graphs.sizes[odd][0]:,} nodes, but the model "
+                f"knows the {size:,} of each training graph by their numbers. Give the same nodes in the same order."
+            )
+        return graphs
 
     def _stand_in(self, kernel: Kernel) -> Kernel:
         """`gk.evaluate` replaces this on its copies of a model, so that all folds share each Gram matrix."""
@@ -247,6 +259,12 @@ class SupervisedModel(GraphModel):
         weights = np.ones(len(truth)) if sample_weight is None else np.asarray(sample_weight, float)
         columns = zip(predicted.reshape(len(truth), -1).T, truth.reshape(len(truth), -1).T, strict=True)
         return [(ours[~missing(true)], true[~missing(true)], weights[~missing(true)]) for ours, true in columns]
+
+
+def _matrix_size(graphs: GraphSet) -> int | None:
+    size, ids = int(graphs.sizes[0]), set(graphs.node_labels.compacted().values)
+    numbered = graphs.reading.choices.node_label == "id" and ids in (set(range(size)), set(range(1, size + 1)))
+    return size if numbered and graphs.weights is not None and (graphs.sizes == size).all() else None
 
 
 def describe(process: GraphProcess, quality: str) -> str:

@@ -92,7 +92,7 @@ class Regressor(SupervisedModel):
         -------
         array with a row for each graph, or two such arrays
         """
-        predictors, graphs = self._predictors(), self._convert(X, self.like_)
+        predictors, graphs = self._predictors(), self._convert_new(X)
         results = [predictor.predict(graphs, self._workers(), return_std) for predictor in predictors]
         means, deviations = (self._joined(list(part)) for part in zip(*results, strict=True))
         return (means, deviations) if return_std else means

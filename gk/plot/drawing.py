@@ -11,8 +11,10 @@ from gk.graphs.to_rdkit import molecule_bytes
 from gk.plot.common import PLAIN_TEXT
 from gk_core.common.arrays import Floats
 
-# In a larger graph the nodes are too small to hold their labels.
-_MOST_NAMED_NODES = 80
+# In a larger graph the nodes are too small to hold their labels, and only those with the largest values are named.
+_MOST_NAMED_NODES, _NAMED_OF_MANY = 80, 10
+# A weighted graph with more edges than this, such as a matrix of correlations, shows only its strongest.
+_MOST_EDGES_A_NODE, _STRONG_EDGES_A_NODE = 5, 2
 # The Kamada-Kawai layout draws rings and chains best, but is too slow for more nodes than this.
 _MOST_KAMADA_KAWAI_NODES = 300
 # RDKit's units, in which a bond is 1.5 long.
@@ -24,6 +26,11 @@ def draw_graph(ax: Any, graph: GraphSet, values: Floats, **colouring: Any) -> An
     """`graph` is a set of one. It gives the coloured dots, for a colour bar."""
     networkx = require("networkx")
     network = networkx.convert_node_labels_to_integers(graph[0].to_networkx())
+    if graph.weights is not None and network.number_of_edges() > _MOST_EDGES_A_NODE * len(network):
+        edges = sorted((edge for edge in network.edges(data="weight") if edge[0] != edge[1]), key=lambda e: -abs(e[2]))
+        network = networkx.create_empty_copy(network)
+        network.add_weighted_edges_from(edges[: _STRONG_EDGES_A_NODE * len(network)])
+        ax.text(0, 0, f"the {network.number_of_edges():,} strongest edges", color="0.4", transform=ax.transAxes)
     places, size = _layout(networkx, network), float(np.clip(12000 / max(len(network), 1), 8, 450))
     networkx.draw_networkx_edges(network, dict(enumerate(places)), ax=ax, edge_color="0.55", node_size=size)
     dots = ax.scatter(*places.T, c=values, s=size, edgecolors="0.3", zorder=3, **colouring)
@@ -32,6 +39,15 @@ def draw_graph(ax: Any, graph: GraphSet, values: Floats, **colouring: Any) -> An
         for (x, y), label, light in zip(places, graph.node_labels.tolist(), brightness, strict=True):
             ink = "black" if light > 0.45 else "white"
             ax.text(x, y, str(label), ha="center", va="center", fontsize=8, color=ink, zorder=4, **PLAIN_TEXT)
+    elif graph.node_labels.present:
+        labels, box = (
+            graph.node_labels.tolist(),
+            {"boxstyle": "round,pad=0.1", "fc": "white", "ec": "none", "alpha": 0.8},
+        )
+        for node in np.argsort(-abs(values))[:_NAMED_OF_MANY]:
+            ax.annotate(
+                str(labels[node]), places[node], (5, 5), textcoords="offset points", fontsize=8, bbox=box, **PLAIN_TEXT
+            )
     ax.set_aspect("equal", "datalim")
     ax.set_axis_off()
     return dots

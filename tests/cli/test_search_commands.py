@@ -73,3 +73,9 @@ def test_nearest_gives_each_target_a_column(capsys, tmp_path):
     rows = run("nearest CCO table.csv --target a,b", capsys).out.splitlines()
     assert rows[:2] == ["query,rank,match,score,target_a,target_b", "CCO,1,CCO,1.0,1.5,"]
     assert rows[2].endswith(",2.5,7.5")
+
+
+@pytest.mark.parametrize(("words", "advice"), [("CC(=O set", "not a valid SMILES"), ("set -k 5", "use --top 5")])
+def test_nearest_names_common_slips(capsys, words, advice):
+    assert main(["nearest", *words.split()]) == 1
+    assert advice in capsys.readouterr().err

@@ -11,7 +11,6 @@ import scipy.io
 import scipy.sparse as sp
 
 import gk
-from gk.io.target_tables import read_targets
 from tests.examples import path
 from tests.graphs.contents import contents
 
@@ -180,7 +179,7 @@ def test_a_class_list_of_the_iam_sets(tmp_path):
     )
     some, every = gk.read(listed), gk.read(tmp_path)
     assert (some.names.tolist(), some.targets.tolist()) == (["c", "a"], ["X", "Y"])
-    assert every.targets.tolist() == read_targets(listed, every.names, "graph", None).tolist() == ["Y", None, "X"]
+    assert every.targets.tolist() == gk.read(listed.parent, labels=listed).targets.tolist() == ["Y", None, "X"]
 
 
 @pytest.mark.parametrize("size", [0, 1, 2, 4, 8, 16, 17, 62, 63, 70])
@@ -217,3 +216,24 @@ def test_timestamps_are_not_taken_for_weights(tmp_path):
 def test_links_beside_an_empty_list_of_edges_are_read(tmp_path):
     (file := tmp_path / "g.json").write_text('{"nodes": [7, 8], "edges": [], "links": [{"source": 7, "target": 8}]}')
     assert len(gk.read(file).heads) == 2
+
+
+@pytest.mark.parametrize("diagonal", [[np.nan] * 6, [np.inf] * 6, [np.inf, 18.4, 18.4, np.inf, np.inf, 18.0]])
+@pytest.mark.parametrize("form", ["npy", "plain", "blanks", "named"])
+def test_a_blanked_or_infinite_diagonal_is_no_self_loops(read, diagonal, form):
+    hollow = np.triu(np.random.default_rng(0).normal(size=(6, 6)), 1)
+    hollow += hollow.T
+    frame = pd.DataFrame(hollow + np.diag(diagonal), list("abcdef"), list("abcdef"))
+    content = {
+        "npy": saved(np.save, frame.to_numpy()),
+        "plain": saved(np.savetxt, frame.to_numpy(), delimiter=","),
+        "blanks": frame.to_csv(header=False, index=False),
+        "named": frame.to_csv(),
+    }[form]
+    graph = read("z.npy" if form == "npy" else "z.csv", content)[0].to_networkx()
+    np.testing.assert_allclose(nx.to_numpy_array(graph), hollow)
+
+
+def test_one_missing_entry_of_a_diagonal_is_refused(read):
+    with pytest.raises(ValueError, match="nan"):
+        read("z.npy", saved(np.save, np.ones((3, 3)) + np.diag([0, np.nan, 0])))

@@ -111,3 +111,9 @@ def test_tables_may_be_gzipped_or_named_in_capitals(tmp_path):
     (tmp_path / "pages.csv.gz").write_bytes(gzip.compress(b"id,text\na,red fish\nb,fast cars\n"))
     (tmp_path / "links.CSV").write_text("source,target\na,b\n")
     assert [gk.nodes.read(path).adjacency.nnz for path in (tmp_path, tmp_path / "pages.csv.gz")] == [1, 0]
+
+
+def test_documents_with_other_headings_are_asked_for_their_text(tmp_path):
+    (table := tmp_path / "tickets.csv").write_text("ID,Description,Category\nT1,no parcel,shipping\nT2,bad bill,\n")
+    with pytest.raises(ValueError, match="Name one of ID, Description, Category with text_column"):
+        gk.nodes.read(table)

@@ -1,14 +1,15 @@
 import numpy as np
 import pytest
 
-from gk.io.target_tables import read_targets
+from gk.graphs.attributes import AUTO
+from gk.io.target_tables import read_labels
 
 
 @pytest.fixture
 def targets(tmp_path):
     def save_and_read(text, column=None):
         (tmp_path / "known.csv").write_text(text)
-        return read_targets(tmp_path / "known.csv", np.arange(1, 4), "graph", column).tolist()
+        return read_labels(tmp_path / "known.csv", np.arange(1, 4), "graph", column or AUTO)[0].tolist()
 
     return save_and_read
 
@@ -61,4 +62,4 @@ def test_a_list_must_have_a_line_for_each_graph(targets):
 def test_a_broken_workbook_is_named(tmp_path):
     (tmp_path / "y.xlsx").write_text("id,class\n")
     with pytest.raises(ValueError, match=r"Cannot read .*y\.xlsx"):
-        read_targets(tmp_path / "y.xlsx", np.arange(2), "graph", None)
+        read_labels(tmp_path / "y.xlsx", np.arange(2), "graph", AUTO)

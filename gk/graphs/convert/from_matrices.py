@@ -15,6 +15,9 @@ from gk.graphs.parsed import ParsedGraphs, repeated_id
 from gk.graphs.reading import Reading
 from gk_core.common.arrays import Array
 
+# Rounding leaves some correlations just under 1, and their z finite.
+_LEAST_Z_OF_ONE = 7
+
 
 def accepts(item: Any) -> bool:
     return hasattr(item, "tocoo") or (isinstance(item, np.ndarray) and item.ndim == 2 and item.dtype != object)
@@ -68,6 +71,8 @@ def _entries(matrix: Any, place: str) -> tuple[Array, Array, Array]:
         raise TypeError(f"In {place}: the matrix holds {matrix.dtype}. Use real numbers.")
     if isinstance(matrix, np.ndarray):
         matrix = np.asarray(np.ma.filled(matrix, 0) if hasattr(matrix, "mask") else matrix)
+        if matrix.dtype.kind == "f" and has_no_diagonal(matrix.diagonal()):
+            matrix = np.where(np.eye(len(matrix), dtype=bool), matrix.dtype.type(0), matrix)
         rows, columns = matrix.nonzero()
         values = matrix[rows, columns]
         return rows, columns, _without_rounding(values, matrix[columns, rows]) if matrix.dtype.kind == "f" else values
@@ -82,6 +87,11 @@ def _entries(matrix: Any, place: str) -> tuple[Array, Array, Array]:
         if np.array_equal(mirror.indptr, matrix.indptr) and np.array_equal(mirror.indices, matrix.indices):
             values = _without_rounding(values, mirror.data)
     return segments.owners(matrix.indptr), matrix.indices, values
+
+
+def has_no_diagonal(diagonal: Array) -> bool:
+    """Whether it is blanked with NaN, or holds Fisher's z of a correlation of 1. It then stands for no self-loops."""
+    return len(diagonal) > 1 and not np.isfinite(diagonal).all() and not (diagonal < _LEAST_Z_OF_ONE).any()
 
 
 def _without_rounding(values: Array, opposite: Array) -> Array:
