@@ -63,12 +63,18 @@ def graphkit_learn(name: str, **params: Any) -> Callable[[], GraphkitLearn] | No
 PLAIN = {"edge_labels": False}
 ROWS = [
     Row(gk.LabelCount(relative=False), grakel.VertexHistogram),
-    Row(gk.EdgeCount()),
+    Row(gk.EdgeCount(node_labels=False), grakel.EdgeHistogram),
     Row(gk.ShortestPath(), grakel.ShortestPath),
     Row(gk.WeisfeilerLehman(5, **PLAIN), lambda: grakel.WeisfeilerLehman(n_iter=5)),
     Row(gk.WLAssignment(3, **PLAIN), lambda: grakel.WeisfeilerLehmanOptimalAssignment(n_iter=3), 700),
     Row(gk.VertexWalk(), None, 500),
-    Row(gk.MarginalizedWalk(), None, 500),
+    Row(
+        gk.MarginalizedWalk(),
+        graphkit_learn("Marginalized", p_quit=0.1, n_iteration=10, remove_totters=False),
+        500,
+        4,
+        same=False,
+    ),
     Row(gk.RandomWalk(0.01, **PLAIN), lambda: grakel.RandomWalkLabeled(lamda=0.01), 2000, 12, same=False),
     Row(gk.SubtreePattern()),
     Row(gk.Graphlet(5), lambda: grakel.GraphletSampling(k=5, sampling={"n_samples": 500}), 50, same=False),

@@ -16,7 +16,6 @@ from gk.kernels import *  # noqa: F403
 from gk.kernels import Kernel
 from gk.kernels.base_kernels import BrownianBridge, Dirac, Fields, Gaussian, Linear
 from gk.kernels.descriptors import Columns, PooledVectors
-from gk.kernels.edge_weights import EdgeWeights
 from gk.kernels.molecular import molecular_kernel
 from gk.kernels.molecular_descriptors import MolecularDescriptors
 from gk.kernels.node_properties import ArcStatistics, AtomProperties
@@ -40,7 +39,6 @@ __all__ = [
     "Classifier",
     "Columns",
     "Dirac",
-    "EdgeWeights",
     "FeatureMap",
     "Features",
     "Fields",

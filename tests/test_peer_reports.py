@@ -59,8 +59,8 @@ def test_an_isolated_node_in_every_form(kind):
 
 @kernels(unless=["label-count", *UNDIRECTED])
 def test_direction_counts(kind):
-    # These two see nothing but labels and their mixtures.
-    labels = "CNO" if kind in (gk.EdgeCount, gk.Propagation) else "CCC"
+    # These see nothing but labels and their mixtures.
+    labels = "CNO" if kind in (gk.EdgeCount, gk.EdgeWeights, gk.Propagation) else "CCC"
     chain, in_star = (labelled(nx.DiGraph(arcs), labels) for arcs in ([(0, 1), (1, 2)], [(0, 1), (2, 1)]))
     matrix = kind()([chain, in_star, chain.to_undirected()])
     assert np.isfinite(matrix).all()

@@ -19,6 +19,14 @@ def edge_count(g: Plain, h: Plain, relative: bool) -> float:
     return dot(left, right) / (left.total() * right.total() or 1 if relative else 1)
 
 
+def edge_weights(g: Plain, h: Plain) -> float:
+    left, right = (
+        [((u.label, x.nodes[arc.head].label), arc.weight) for u, arcs in zip(*x, strict=True) for arc in arcs]
+        for x in (g, h)
+    )
+    return sum(weight * other for ends, weight in left for other_ends, other in right if ends == other_ends)
+
+
 def label_count(g: Plain, h: Plain, relative: bool) -> float:
     matches = sum(u.label == v.label for u in g.nodes for v in h.nodes)
     return matches / (len(g.nodes) * len(h.nodes)) if relative and matches else matches

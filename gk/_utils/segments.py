@@ -54,8 +54,8 @@ def batches(costs: Array, budget: float) -> list[slice]:
     """Consecutive runs of items that each cost about `budget`."""
     if costs.sum() <= budget:
         return [slice(0, len(costs))] if len(costs) else []
-    batch = (np.cumsum(costs) - costs) // budget
-    cuts = [0, *(np.flatnonzero(np.diff(batch)) + 1).tolist(), len(costs)]
+    batch = np.floor((np.cumsum(costs) - costs) / budget)
+    cuts = [0, *(np.flatnonzero(batch[1:] != batch[:-1]) + 1).tolist(), len(costs)]
     return [slice(low, high) for low, high in pairwise(cuts)]
 
 

@@ -16,7 +16,7 @@ Rest = TypeVar("Rest")
 
 # Threads take this much work at a time, a few milliseconds. A batch's tables then stay in the cache, and its results
 # are merged while the next ones are counted. Smaller batches would spend more time in Python.
-_BATCH_CYCLES = 2e7
+_BATCH_CYCLES = 2.5e7
 # More work than this, about a second, is always cut up, so that a progress bar moves.
 _MOST_CYCLES = 3e9
 _CYCLES_A_COUNT = 40
@@ -25,7 +25,7 @@ _SAMPLED_PART = 6
 
 
 def batches_for(cycles: Array, workers: Workers, few: bool = False) -> list[slice]:
-    """At least one run of the items whose work is about `cycles`. `few` is for work that speeds up as it goes."""
+    """At least one run of the items whose work is about `cycles`. `few` suits work that meets the same keys often."""
     if (total := cycles.sum()) <= _BATCH_CYCLES:
         return [slice(0, len(cycles))]
     budget = total if workers.threads == 1 else total / (2 * workers.threads) if few else 0

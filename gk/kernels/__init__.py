@@ -4,6 +4,7 @@ import re
 
 from gk.kernels.base import Kernel as Kernel
 from gk.kernels.counts import EdgeCount, LabelCount
+from gk.kernels.edge_weights import EdgeWeights
 from gk.kernels.frameworks import CoreFramework, WLFramework
 from gk.kernels.graph_hopper import GraphHopper
 from gk.kernels.graphlets import Graphlet
@@ -27,6 +28,7 @@ __all__ = [
     "NSPDK",
     "CoreFramework",
     "EdgeCount",
+    "EdgeWeights",
     "GraphHopper",
     "Graphlet",
     "Hellinger",

@@ -15,6 +15,10 @@ class EdgeWeights(Kernel):
 
     With `node_label="id"` it compares adjacency matrices entry by entry. Weights may be negative, as correlations are.
 
+    References
+    ----------
+    None. With a label for each node it is the Frobenius product of the matrices.
+
     Examples
     --------
     >>> graphs = gk.as_graphs([networkx.Graph([(0, 1, {"weight": w})]) for w in (3, -1)], node_label="id")
@@ -34,7 +38,12 @@ class EdgeWeights(Kernel):
         sums = csr_array((weights, pairs, graphs.first_arcs), (len(graphs), vocabulary.end), copy=True)
         sums.sum_duplicates()
         matrix = sums.indptr.astype(np.int64), sums.indices.astype(np.int32), sums.data
-        return Features(matrix, vocabulary.end, vocabulary, _name_pairs)
+        features = Features(matrix, vocabulary.end, vocabulary, _name_pairs)
+        if not (finite := np.isfinite(features.self_values)).all():
+            raise OverflowError(
+                f"In {graphs.describe_graph(finite.argmin())}: the weights are too large to square. Scale them down."
+            )
+        return features
 
 
 def _name_pairs(vocabulary: Vocabulary, graphs: GraphSet) -> list[str]:

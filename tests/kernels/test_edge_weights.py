@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 import gk
 
@@ -19,3 +20,8 @@ def test_arcs_between_equal_labels_are_summed():
 def test_features_are_named_by_their_ends():
     matrix, names = gk.EdgeWeights().features(["CCO"])
     assert dict(zip(names, matrix.toarray()[0], strict=True)) == {"C - C": 2, "C - O": 1, "O - C": 1}
+
+
+def test_weights_whose_squares_overflow_are_refused():
+    with pytest.raises(OverflowError, match="graph 1"):
+        gk.EdgeWeights(normalize=True)([np.ones((2, 2)), np.full((2, 2), 1e200)])

@@ -53,7 +53,6 @@ def count_listed(
         require_memory(_bytes_each(count, estimates) * estimates.sum(), "Counting the features", way_out)
     vocabulary = Vocabulary(reference.vocabulary if reference else None)
     cycles = _CYCLES_EACH * estimates
-    # These counters meet the same keys over and over, and `PatternCounter` keeps what it has found.
     return count_in_batches("Counting", count, cycles, vocabulary, workers, plain_words, few=True), vocabulary
 
 

@@ -68,7 +68,7 @@ def count_paths(graphs: GraphSet, reference: Features | None, workers: Workers) 
         for batch in batches(graphs, run):
             histogram.count(_paths(graphs, batch), batch.first_graph - run.start, own, builder)
 
-    matrix = count_in_batches("Shortest paths", count, cycles, vocabulary, workers)
+    matrix = count_in_batches("Shortest paths", count, cycles, vocabulary, workers, few=True)
     return Features(matrix, vocabulary.end, vocabulary, _name_paths)
 
 
