@@ -36,6 +36,16 @@ def test_walks_with_no_label_in_common(kind):
     assert kind()(path("CCC"), path("NNN")) == 0
 
 
+@pytest.mark.parametrize("normalize", [True, "tanimoto"])
+def test_a_graph_too_large_to_normalise_is_refused_rather_than_given_0(normalize):
+    one, huge = nx.path_graph(3), nx.path_graph(3)
+    nx.set_node_attributes(one, [1.0], "x")
+    nx.set_node_attributes(huge, [1e160], "x")
+    graphs = gk.as_graphs([one, huge], node_attrs="x")
+    with pytest.raises(OverflowError, match=r"graph 1.*Scale down"):
+        gk.GraphHopper(gk.Linear(), normalize=normalize).fit(graphs[:1]).transform(graphs)
+
+
 def test_a_truncated_random_walk():
     assert gk.RandomWalk(decay=0.1, max_length=3)(nx.path_graph(3), nx.cycle_graph(3)) == pytest.approx(12.312)
 

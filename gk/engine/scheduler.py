@@ -167,12 +167,21 @@ class Prepared(ABC):
 
     @cached_property
     def _half_diagonal(self) -> Floats:
-        return self.diagonal(False) / 2
+        return _finite(self.diagonal(False)) / 2
 
     @cached_property
     def _norms(self) -> Floats:
         # Dividing by infinity gives the 0 that is due where a graph has no similarity to itself.
-        return np.sqrt(np.where(self.self_values > 0, self.self_values, np.inf))
+        return np.sqrt(np.where(_finite(self.self_values) > 0, self.self_values, np.inf))
+
+
+def _finite(self_values: Floats) -> Floats:
+    if not (finite := np.isfinite(self_values)).all():
+        raise OverflowError(
+            f"In graph {finite.argmin()}: its value with itself is too large for float64, so it cannot be normalised. "
+            "Scale down its vectors or weights, or use another kernel."
+        )
+    return self_values
 
 
 @dataclass
