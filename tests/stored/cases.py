@@ -1,11 +1,13 @@
 """An object of every public class, and what is asked of it once it has been stored.
 
-With a release installed, `python tests/stored/cases.py NAME` writes that release's NAME.pickle beside this file.
-A second argument keeps only the cases whose names start with it.
+With a release installed, `python tests/stored/cases.py NAME` writes that release's NAME.pickle.xz beside this file.
+It holds each object pickled, the answers, and the object as `gk.save` writes it.
 """
 
+import lzma
 import pickle
 import sys
+import tempfile
 from collections import defaultdict
 from pathlib import Path
 
@@ -49,6 +51,8 @@ def contents(found):
 def graph_kernels():
     names = "LabelCount EdgeCount ShortestPath WeisfeilerLehman WLAssignment VertexWalk MarginalizedWalk RandomWalk"
     names += " SubtreePattern Graphlet NSPDK GraphHopper Propagation WLFramework CoreFramework"
+    names += " EdgeWeights SimplePath Treelet OddSubtree SubgraphMatching PyramidMatch WassersteinWL SlicedWL"
+    names += " MeanEmbedding Hellinger Radial Relabelled Standardized ArcStatistics PooledVectors"
     return {name: getattr(gk, name)() for name in names.split()} | {
         "Sum": 0.7 * gk.WeisfeilerLehman(2, normalize=True) + 0.3 * gk.RandomWalk() + gk.LabelCount(),
         "Product": gk.ShortestPath(normalize=True) * gk.RandomWalk(series="exponential"),
@@ -64,13 +68,14 @@ def graph_kernels():
 def kernels_with_features():
     """A pipeline's later steps know a feature only by its column, so the order of the columns must never change."""
     names = "LabelCount EdgeCount ShortestPath WeisfeilerLehman WLAssignment Graphlet NSPDK GraphHopper Propagation"
+    names += " EdgeWeights SimplePath Treelet OddSubtree"
     walks = {name: getattr(gk, name)(max_length=2) for name in ("VertexWalk", "MarginalizedWalk", "RandomWalk")}
     frameworks = {"WLFramework": gk.WLFramework(iterations=1), "CoreFramework": gk.CoreFramework(gk.EdgeCount())}
     return {name: getattr(gk, name)() for name in names.split()} | walks | frameworks
 
 
 def node_kernels():
-    names = "Text CoCitation Coupling HubAuthority Diffusion RegularizedLaplacian Smoothed"
+    names = "Text CoCitation Coupling HubAuthority Diffusion RegularizedLaplacian Smoothed Hops"
     text, links = gk.nodes.Text(tfidf=True, normalize=True), gk.nodes.CoCitation(normalize=True)
     combined = {"Sum": 0.5 * text + 0.5 * links, "Product": text * links, "nested": gk.nodes.Smoothed(text, 0.5)}
     return {name: getattr(gk.nodes, name)() for name in names.split()} | combined
@@ -101,6 +106,9 @@ def cases():
     def node_classifier(model):
         return [model.transduction_, model.scores_, model.predict([1, 7]), model.kernel_(network()), model.choice_]
 
+    def regressor(model):
+        return [*model.predict(new, return_std=True), model.explain(new[0])]
+
     def documents(found):
         return [found.adjacency.toarray(), found.features.toarray(), found.names, found.targets, repr(found)]
 
@@ -123,6 +131,16 @@ def cases():
         ),
         "SemiSupervisedClassifier": (lambda: gk.SemiSupervisedClassifier(wl()).fit(train, few), semi_supervised),
         "spreading": (lambda: gk.SemiSupervisedClassifier(wl(), 0.5, 3).fit(train, few), semi_supervised),
+        "Regressor": (lambda: gk.Regressor().fit(train, np.sin(train.sizes) + y), regressor),
+        "Regressor on molecules": (
+            lambda: gk.Regressor().fit(molecules()),
+            lambda model: model.predict(["CCCO", "c1ccccc1N"], return_std=True),
+        ),
+        "Classifier": (
+            lambda: gk.Classifier().fit(train, np.array(list("abc"))[np.arange(16) % 3]),
+            lambda model: [model.predict(new), model.predict_proba(new)],
+        ),
+        "molecular_kernel": (lambda: gk.molecular_kernel().fit(molecules()), lambda kernel: kernel.transform(SMILES)),
         "Network": (network, documents),
         "NodeClassifier": (lambda: gk.nodes.NodeClassifier().fit(network(), few_nodes), node_classifier),
     }
@@ -136,7 +154,16 @@ def cases():
     return found
 
 
+def saved(thing):
+    with tempfile.TemporaryDirectory() as folder:
+        gk.save(thing, path := Path(folder) / "thing.gk")
+        return path.read_bytes()
+
+
 if __name__ == "__main__":
-    made = {name: (make(), ask) for name, (make, ask) in cases().items() if name.startswith("".join(sys.argv[2:]))}
-    stored = {name: (pickle.dumps(thing, 4), ask(thing)) for name, (thing, ask) in made.items()}
-    Path(__file__).with_name(f"{sys.argv[1]}.pickle").write_bytes(pickle.dumps(stored, 4))
+    made = {name: (make(), ask) for name, (make, ask) in cases().items()}
+    stored = {
+        name: (pickle.dumps(thing, 4), ask(thing), None if name == "Pipeline" else saved(thing))
+        for name, (thing, ask) in made.items()
+    }
+    Path(__file__).with_name(f"{sys.argv[1]}.pickle.xz").write_bytes(lzma.compress(pickle.dumps(stored, 4)))

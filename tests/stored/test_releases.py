@@ -1,5 +1,6 @@
 """What a release stored opens now, and gives the values that it gave."""
 
+import lzma
 import pickle
 from pathlib import Path
 
@@ -16,6 +17,7 @@ RELEASE = {
     for path in sorted(Path(__file__).parent.glob("0.1.0*.pickle"))
     for name, case in pickle.loads(path.read_bytes()).items()
 }
+SECOND_RELEASE = pickle.loads(lzma.decompress(Path(__file__).with_name("0.2.0.pickle.xz").read_bytes()))
 
 
 def assert_same(found, expected):
@@ -34,6 +36,17 @@ def test_pickles_of_the_first_release(name):
     pickled, expected = RELEASE[name]
     _, ask = CASES[name]
     assert_same(ask(pickle.loads(pickled)), expected)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.parametrize("name", SECOND_RELEASE)
+def test_pickles_and_files_of_the_second_release(name, tmp_path):
+    pickled, expected, saved = SECOND_RELEASE[name]
+    _, ask = CASES[name]
+    assert_same(ask(pickle.loads(pickled)), expected)
+    if saved:
+        (path := tmp_path / "thing.gk").write_bytes(saved)
+        assert_same(ask(gk.load(path)), expected)
 
 
 def test_what_format_version_1_stored_still_opens():
