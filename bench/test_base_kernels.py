@@ -49,8 +49,10 @@ def test_real_weights(report, length_kernel, node_kernel, count):
     graphs = replace(graphs, weights=1 + np.sin(tails * heads + tails + heads) / 2)
     kernel = gk.ShortestPath(node_kernel=node_kernel, length_kernel=length_kernel, normalize=True, n_jobs=1)
     seconds, matrix = best_time(lambda: kernel(graphs), runs=1)
-    report(f"{2e6 * seconds / count / (count + 1):,.1f} µs a pair")
+    each = 2 * seconds / count / (count + 1)
+    report(f"{each * 1e6:,.1f} µs a pair")
     assert_right(kernel, graphs, matrix)
+    assert each < (1e-3 if length_kernel else 1e-4)
 
 
 @pytest.mark.parametrize(("dataset", "params"), [("PROTEINS", {}), ("IMDB-BINARY", {"max_branching": 2})])

@@ -84,16 +84,6 @@ def test_subtree_patterns_on_long_vectors(report):
     assert ours < 3 * walks
 
 
-def test_shortest_paths_with_real_weights_and_a_node_kernel(report):
-    rng, graphs = np.random.default_rng(0), [nx.connected_watts_strogatz_graph(35, 4, 0.3, seed=s) for s in range(100)]
-    for graph in graphs:
-        nx.set_edge_attributes(graph, {edge: 0.1 + rng.random() for edge in graph.edges}, "weight")
-    weighted = data.with_vectors(gk.as_graphs(graphs))
-    seconds, _ = best_time(lambda: gk.ShortestPath(node_kernel=gk.Gaussian(1), n_jobs=1)(weighted))
-    report(f"{seconds / 5050 * 1e6:.0f} µs a pair")
-    assert seconds / 5050 < 1e-4
-
-
 @pytest.mark.skipif(usable_cores() < 2, reason="needs two cores")
 @pytest.mark.parametrize("kernel", [gk.WeisfeilerLehman(5), gk.NSPDK(), gk.Graphlet(), gk.ShortestPath()], ids=repr)
 def test_preparation_gains_from_a_second_thread(report, known_shortfall, kernel):

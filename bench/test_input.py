@@ -1,6 +1,7 @@
 """Reading and converting, each beside the least that it could cost."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import gk
@@ -74,7 +75,7 @@ def test_a_large_file_beside_igraph(report, known_shortfall, tmp_path, suffix):
 def test_smiles_beside_rdkit(report, known_shortfall):
     from rdkit import Chem
 
-    smiles = gk.read(data.find("molecules/lipophilicity.csv")).names.tolist()
+    smiles = pd.read_csv(data.find("molecules/lipophilicity.csv"))["smiles"].tolist()
     floor, _ = best_time(lambda: sum(Chem.MolFromSmiles(text) is not None for text in smiles))
     ours, _ = best_time(lambda: gk.from_smiles(smiles, n_jobs=1))
     report(f"{ours / len(smiles) * 1e6:.0f} µs a molecule, {ours / floor:.2f}x RDKit's parse")

@@ -72,12 +72,14 @@ def least_cost(costs: list[list[float]]) -> float:
     """Of moving equal masses from the rows to the columns, by cheapest augmenting paths (Bellman-Ford)."""
     rows, columns = range(len(costs)), range(len(costs[0]))
     supplies, demands, flows = [len(columns)] * len(rows), [len(rows)] * len(columns), Counter[tuple[int, int]]()
+    # Without this margin, rounding could make a cycle seem to shorten a path for ever.
+    margin = 1e-14 * max(1, *map(max, costs))
     while any(supplies):
         # A path alternates between adding flow to a cell and taking it from one.
         to_row = [(0.0 if supply else math.inf, []) for supply in supplies]
         while True:
             to_column = [min((to_row[i][0] + costs[i][j], [*to_row[i][1], (i, j)]) for i in rows) for j in columns]
-            shorter = [(i, j) for i, j in +flows if to_column[j][0] - costs[i][j] < to_row[i][0] - 1e-14]
+            shorter = [(i, j) for i, j in +flows if to_column[j][0] - costs[i][j] < to_row[i][0] - margin]
             if not shorter:
                 break
             for i, j in shorter:

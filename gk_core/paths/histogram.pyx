@@ -1,6 +1,6 @@
 """Counts shortest paths by (label, length, label)."""
 
-from libc.math cimport INFINITY, M_PI, exp, fabs, rint, sqrt
+from libc.math cimport INFINITY, fabs, rint
 from libc.stdint cimport int64_t
 from libc.string cimport memcmp, memcpy
 
@@ -10,6 +10,7 @@ from gk_core.common.sorting cimport pack, sort
 from gk_core.common.csr_builder cimport CsrBuilder
 from gk_core.common.types cimport code_t, offset_t
 from gk_core.common.vocabulary cimport Vocabulary
+from gk_core.paths.gaussian_grid cimport WINDOW, fill_window, first_point
 
 import numpy as np
 
@@ -21,8 +22,6 @@ cdef enum:
     MOST_LABELS = 256
     # This many keys are looked up together. That is enough to overlap their cache misses, and they fit on the stack.
     BLOCK = 256
-    # This many grid points hold all but 1e-16 of a Gaussian. It must be a power of two.
-    WINDOW = 32
 
 cdef struct Path:
     code_t graph, source, target, count
@@ -173,31 +172,30 @@ def gaussian_features(
 ):
     """Adds sorted paths as features whose dot product is the Gaussian kernel on lengths, to rounding.
 
-    That kernel is the integral of the product of two narrower Gaussians, and the trapezoid rule with steps of
-    3σ/8 gives it with an error of 1e-15. A key is (source label, target label, two words of grid point).
+    A key is (source label, target label, two words of grid point).
     `sums` is a ring buffer of the grid points from `done` to `end`, to which later paths may still add.
     """
     cdef double[2 * WINDOW] sums
-    cdef double spacing = 0.375, height = sqrt(spacing * sqrt(2 / M_PI)), centre
+    cdef double[WINDOW] window
     cdef offset_t i, point, start, done = 0, end = 0, work = 0
     cdef const Path* path
     cdef code_t[4] key
     with nogil:
         for i in range(paths.shape[0]):
-            path, centre = &paths[i], paths[i].length / sigma / spacing
-            start = <offset_t>centre - WINDOW // 2 + 1
+            path, start = &paths[i], first_point(paths[i].length, sigma)
+            fill_window(path.length, sigma, window)
             if done == end:
                 done = end = start
             for point in range(end, start + WINDOW):
                 sums[point & 2 * WINDOW - 1] = 0
             end = start + WINDOW
             for point in range(start, end):
-                sums[point & 2 * WINDOW - 1] += path.count * height * exp(-((point - centre) * spacing) ** 2)
+                sums[point & 2 * WINDOW - 1] += path.count * window[point - start]
 
             # The points below the next path's window are final.
             start = end
             if i + 1 < paths.shape[0] and not memcmp(path, path + 1, 3 * sizeof(code_t)):
-                start = min(end, <offset_t>(path[1].length / sigma / spacing) - WINDOW // 2 + 1)
+                start = min(end, first_point(path[1].length, sigma))
             builder.seek(first_graph + path.graph)
             for point in range(done, start):
                 key[0], key[1], key[2], key[3] = path.source, path.target, point >> 30, point & (1 << 30) - 1

@@ -2,7 +2,7 @@
 
 cimport cython
 
-from gk_core.common.base_kernel cimport Similarity
+from gk_core.common.base_kernel cimport Similarity, VectorKernel
 from gk_core.common.buffer cimport Buffer
 from gk_core.common.interrupt cimport poll_interrupt
 from gk_core.common.simd cimport NO_DOUBLES, doubles4, padded, total, transpose
@@ -11,7 +11,14 @@ from gk_core.common.vocabulary cimport scramble
 from gk_core.gram.pairwise cimport PairSolver
 
 include "../common/base_kernel.pxi"
+include "real_lengths.pxi"
 include "shared_labels.pxi"
+
+cdef enum:
+    # The grid takes 300 bytes for each distinct length, on each thread.
+    MOST_LENGTHS_ON_GRID = 1 << 21
+    # Rounding errors in `by_overlap` grow with the longest path, measured in widths of the bridge.
+    MOST_WIDTHS = 1000
 
 
 @cython.final
@@ -53,27 +60,22 @@ cdef struct Link:
     code_t code, source, target
 
 
-cdef struct Graph:
-    offset_t size, first_node, lengths, first_length
-    # For each node pair, this says which of the graph's distinct lengths it has. It is `lengths` if there is no path.
-    const code_t* index
-
-
 @cython.final
 cdef class Distances:
     cdef const offset_t[::1] node_start, cell_start, length_start
     cdef const code_t[::1] index
+    cdef const double[::1] lengths
 
     def __init__(self, arrays):
-        self.node_start, self.cell_start, self.length_start, self.index = arrays
+        self.node_start, self.cell_start, self.length_start, self.index, self.lengths = arrays
 
     cdef Graph graph(self, offset_t i) noexcept nogil:
         cdef Graph graph
         graph.first_node, graph.size = self.node_start[i], self.node_start[i + 1] - self.node_start[i]
         graph.first_length, graph.lengths = self.length_start[i], self.length_start[i + 1] - self.length_start[i]
-        graph.index = NULL
-        if graph.size:
-            graph.index = &self.index[self.cell_start[i]]
+        graph.index, graph.length = NULL, NULL
+        if graph.lengths:
+            graph.index, graph.length = &self.index[self.cell_start[i]], &self.lengths[graph.first_length]
         return graph
 
 
@@ -83,7 +85,7 @@ cdef class PathPairSolver(PairSolver):
 
     Four sources u' are taken at once, one in each lane of a vector.
     With few distinct lengths the inner sums are shared, and a pair costs O(n³). Otherwise it costs O(n⁴), unless k
-    is the test for equal lengths, under which few paths have a match.
+    is the test for equal lengths, under which few paths have a match, or has a method in real_lengths.pxi.
     A `source_kernel` replaces K[u, u'], which derivatives need.
     """
 
@@ -93,6 +95,7 @@ cdef class PathPairSolver(PairSolver):
     cdef Graph g, h
     cdef offset_t work
     cdef bint tests_equality
+    cdef double sigma, width  # One is above 0 if k is a multiple of a Gaussian, or of a Brownian bridge.
     cdef double* nodes  # This is the matrix K.
     cdef double* transposed
     cdef double* sources
@@ -103,6 +106,12 @@ cdef class PathPairSolver(PairSolver):
         self.item_buffer, self.node_buffer, self.table_buffer = Buffer(), Buffer(), Buffer()
         self.lane_buffer, self.scratch = Buffer(), Buffer()
         self.tests_equality = not (length_kernel.mismatch or len(length_kernel.table) or len(length_kernel.factors))
+        cdef bint reads_labels = length_kernel.match != length_kernel.mismatch or len(length_kernel.table)
+        if len(length_kernel.factors) == 1 and not reads_labels:
+            if length_kernel.factors[0].kernel == VectorKernel.GAUSSIAN:
+                self.sigma = length_kernel.factors[0].parameter
+            elif length_kernel.factors[0].kernel == VectorKernel.BRIDGE:
+                self.width = length_kernel.factors[0].parameter
 
     cdef double pair(self, Py_ssize_t row, Py_ssize_t column) except? -1 nogil:
         self.g, self.h = self.rows.graph(row), self.columns.graph(column)
@@ -119,8 +128,16 @@ cdef class PathPairSolver(PairSolver):
                 self.source_kernel, self.g.first_node, self.g.size, self.h.first_node, self.h.size, self.sources, m
             )
         self.fill(self.node_kernel, self.g.first_node, self.g.size, self.h.first_node, self.h.size, self.nodes, m)
-        if self.tests_equality and not few_lengths:
-            return self.length_kernel.match * self.by_match()
+        cdef double longest = max(self.g.length[self.g.lengths - 1], self.h.length[self.h.lengths - 1])
+        cdef double scale = self.length_kernel.match
+        if not few_lengths:
+            if self.tests_equality:
+                return scale * self.by_match()
+            # A finer grid would cost more than all pairs of paths do.
+            if longest < self.sigma * self.g.size * self.h.size and self.g.lengths < MOST_LENGTHS_ON_GRID:
+                return scale * on_grid(&self.g, &self.h, self.nodes, self.sources, self.sigma, self.lane_buffer)
+            if longest < self.width * MOST_WIDTHS:
+                return scale * by_overlap(&self.g, &self.h, self.nodes, self.sources, self.width, self.lane_buffer)
         for u in range(self.g.size):
             for v in range(self.h.size):
                 self.transposed[v * n + u] = self.nodes[u * m + v]

@@ -51,6 +51,7 @@ KERNELS = [
     gk.ShortestPath(length_kernel=gk.Linear() * gk.Dirac(0.2)),
     gk.ShortestPath(node_kernel=gk.Gaussian(0.5)),
     gk.ShortestPath(node_kernel=alphabetical, length_kernel=near),
+    gk.ShortestPath(node_kernel=gk.Dirac(0.3), length_kernel=gk.Gaussian(1)),
     gk.ShortestPath(node_kernel=gk.Dirac() * gk.Linear(), length_kernel=gk.BrownianBridge(2)),
     gk.SubtreePattern(1, node_kernel=gk.Dirac(0.5)),
     gk.SubtreePattern(3),

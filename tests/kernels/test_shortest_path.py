@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import gk
+from bench import baselines
 from gk.kernels.common import distances
 from tests.examples import labelled, path, renumbered
 
@@ -79,6 +80,29 @@ def test_real_weights_by_label_and_by_node_agree(monkeypatch, length_kernel, spl
     by_label = gk.ShortestPath(length_kernel=length_kernel)(graphs)
     by_node = gk.ShortestPath(node_kernel=operator.eq, length_kernel=length_kernel)(graphs)
     np.testing.assert_allclose(by_label, by_node, rtol=1e-12)
+
+
+@pytest.mark.usefixtures("instruction_set")
+@pytest.mark.parametrize("width", [1e-4, 0.05, 0.5, 100])
+@pytest.mark.parametrize("length_kernel", [gk.Gaussian, gk.BrownianBridge])
+@pytest.mark.parametrize("directed", [False, True])
+def test_real_weights_with_a_node_kernel_and_a_length_kernel(length_kernel, width, directed):
+    random = np.random.default_rng(0)
+    shapes = enumerate([(1, 0), (2, 1), (7, 9), (9, 8), (10, 25)])
+    graphs = [nx.gnm_random_graph(nodes, edges, seed, directed) for seed, (nodes, edges) in shapes]
+    for graph in graphs:
+        # Some lengths are 0, some are shared, and some lie just one width apart.
+        weights = {edge: random.choice([0, 0.5, *random.random(4)]) for edge in graph.edges}
+        nx.set_edge_attributes(graph, weights, "weight")
+        nx.set_node_attributes(graph, {node: random.normal(size=2) for node in graph}, "attrs")
+    kernel = gk.ShortestPath(node_kernel=gk.Linear(), length_kernel=length_kernel(width), normalize=True)
+    found = kernel(gk.as_graphs(graphs, node_attrs="attrs"))
+    np.testing.assert_allclose(found, baselines.gram(kernel, graphs), atol=1e-11)
+
+
+def test_lengths_that_are_far_apart_give_exactly_0():
+    near, far = (path("CNOCNO", start + np.random.default_rng(0).random(5)) for start in (0, 10))
+    assert gk.ShortestPath(node_kernel=gk.Dirac(0.3), length_kernel=gk.BrownianBridge(1))(near, far) == 0
 
 
 def test_a_length_kernel_finer_than_rounding_is_refused():

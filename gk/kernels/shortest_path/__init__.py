@@ -27,7 +27,7 @@ class ShortestPath(Kernel):
     ----------
     node_kernel : base kernel or function of two labels, optional
         Replaces the test for equal labels. A pair of graphs then costs O(n³), or O(n⁴) with real weights
-        and a `length_kernel`.
+        and a `length_kernel` other than one `Gaussian` or `BrownianBridge`.
     length_kernel : base kernel or function of two lengths, optional
         Replaces the test for equal lengths.
 

@@ -33,8 +33,8 @@ class PathTables(PreparedPairs):
         lengths = np.concatenate([[], *(distinct for _, distinct in tables)])
         counts = [len(distinct) for _, distinct in tables]
         index = np.concatenate([np.empty(0, np.int32), *(index for index, _ in tables)])
-        self.arrays = graphs.node_start, segments.starts_of(cells), segments.starts_of(counts), index
-        # A pair of graphs costs O(n³) with few distinct lengths, and O(n⁴) with many.
+        self.arrays = graphs.node_start, segments.starts_of(cells), segments.starts_of(counts), index, lengths
+        # A pair of graphs costs O(n³) with few distinct lengths, and up to O(n⁴) with many.
         self.efforts = graphs.sizes**1.5 * np.where(counts > 2 * graphs.sizes, np.sqrt(graphs.sizes), 1)
         self.nodes, self._symmetric = nodes, not graphs.directed.any()
 
