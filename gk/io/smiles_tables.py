@@ -47,7 +47,8 @@ def read_smiles(file: Entry, sheet: Sheet, request: Request, stated: bool) -> Pa
         if heading not in (*INDEX_HEADINGS, table.header[column]):
             cells = table.column(index)
             fields[heading if fields.get(heading, cells) == cells else f"{heading}.{index + 1}"] = cells
-    name = _name_column(fields, request, table.source)
+    by_smiles = request.name_column is not None and simplified(request.name_column) == simplified(table.header[column])
+    name = None if by_smiles else _name_column(fields, request, table.source)
     names = None if name is None else fields[name] if name in as_list(request.target) else fields.pop(name)
     data: Columns = {heading: Labels.of(cells) for heading, cells in fields.items()}
     return parse_molecules(table.column(column), table.describe, request.molecules, names, data, n_jobs=request.n_jobs)

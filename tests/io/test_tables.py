@@ -74,6 +74,12 @@ def test_targets(read, text, targets):
     assert str(read("m.csv", text).targets.tolist()) == targets
 
 
+def test_the_smiles_can_be_the_names_although_there_are_ids(read):
+    text = "zinc_id,smiles\nZ1,C\nZ2,CC\n"
+    assert read("m.csv", text).names.tolist() == ["Z1", "Z2"]
+    assert read("m.csv", text, name_column="smiles").names.tolist() == ["C", "CC"]
+
+
 def test_columns_are_chosen_by_name(read):
     text = "structure,code,a,b\nC,007,1,0.5\nCC,008,2,1.5\n"
     graphs = read("m.csv", text, smiles_column="structure", name_column="code", target="b")
