@@ -152,9 +152,9 @@ def draw(ratios: dict[str, float], dataset: str, path: str) -> None:
     names = sorted(ratios, key=ratios.__getitem__)
     figure = Figure(figsize=(7, 0.9 + 0.28 * len(names)), layout="constrained")
     ax = figure.subplots()
-    bars = ax.barh(names, [ratios[name] - 1 for name in names], left=1)
+    bars = ax.barh(names, [ratios[name] - 0.5 for name in names], left=0.5)
     ax.bar_label(bars, [f"{float(f'{ratios[name]:.2g}'):,.0f}x" for name in names], padding=3)
-    ax.set(xscale="log", xlim=(1, 6 * max(ratios.values())), xlabel=f"times as fast as GraKeL on {dataset}, one core")
+    ax.set(xscale="log", xlim=(0.5, 6 * max(ratios.values())), xlabel=f"times as fast as GraKeL on {dataset}, one core")
     ax.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=110)
 

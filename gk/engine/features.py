@@ -223,7 +223,9 @@ class FeatureTiles:
         return height, width * max(1, height // max(1, len(self.dense_rows)))
 
     def __call__(self, tile: Tile) -> Reals:
-        values = self.dense_rows[tile.rows] @ self.dense_columns[tile.columns].T
+        # For a single feature, `matmul` does not call BLAS and takes eight times as long.
+        multiply: Any = np.dot if self.dense_rows.shape[1] == 1 else np.matmul
+        values: Reals = multiply(self.dense_rows[tile.rows], self.dense_columns[tile.columns].T)
         sparse.add_products(values, self.sparse_rows, tile.rows.start, self.postings, tile.columns.start, tile.lower)
         if self.self_values is not None:
             tile._replace(lower=True).set_diagonal(values, self.self_values)
