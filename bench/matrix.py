@@ -29,7 +29,7 @@ from threadpoolctl import threadpool_limits
 
 import gk
 from bench import baselines
-from bench.compare import ROWS, Row, for_grakel
+from bench.compare import ROWS, GraphkitLearn, Row, for_grakel
 from bench.measure import best_time
 from gk.kernels import BY_NAME
 
@@ -88,9 +88,10 @@ def cells(row: Row, kind: str, size: str, peer_start: float) -> Iterator[tuple[s
     attribute = "attrs" if row.vectors else "label"
     inputs = [for_grakel(graph, attribute) for graph in objects]
     comparable = row.peer is not None and (kind == "vectors") == row.vectors and kind != "directed"
-    # GraKeL's walk kernel would build the product of two huge graphs as a dense matrix.
-    comparable &= not (size == "huge" and isinstance(kernel, gk.RandomWalk))
+    # These two kernels of GraKeL would build the product of two huge graphs as a dense matrix.
+    comparable &= not (size == "huge" and isinstance(kernel, gk.RandomWalk | gk.SubgraphMatching))
     peer = row.peer() if row.peer and comparable else None
+    peer = None if isinstance(peer, GraphkitLearn) else peer
     fitted, everything = clone(kernel).fit(graphs), slice(None)
     jobs = {
         "fit_transform": (lambda: kernel.fit_transform(graphs), everything, None),
