@@ -235,7 +235,7 @@ def test_every_spelling_of_a_fixed_split():
         ({"folds": "splot"}, "no column 'splot'"),
         ({"folds": KFold(3), "repeats": 2}, "Leave out repeats"),
         ({"folds": MOLECULES.targets}, "do not differ"),
-        ({"groups": np.arange(90) % 4}, "4 groups are too few for 10 folds"),
+        ({"groups": np.zeros(90)}, "All graphs are in one group"),
         ({"folds": (range(60), range(60, 90)), "groups": np.arange(90) // 7}, "graph 60 and learns from others"),
         ({"groups": [None] + [1] * 89}, "Graph 0 has no group"),
         ({"scoring": "rmse"}, "score for regression"),
@@ -304,3 +304,10 @@ def test_no_scaffold_is_in_two_folds():
 def test_a_score_of_probabilities_needs_a_model_that_has_them():
     with pytest.raises(ValueError, match="neg_log_loss needs probabilities"):
         gk.evaluate(make_pipeline(KERNEL, SVC(kernel="precomputed")), MOLECULES, scoring="neg_log_loss", folds=2)
+
+
+@pytest.mark.parametrize("sites", [2, 3])
+def test_a_few_groups_are_left_out_one_at_a_time(sites):
+    groups = np.arange(60) % sites
+    result = gk.evaluate(gk.WeisfeilerLehman(), gk.synthetic_molecules(60), groups=groups)
+    assert len(result.scores) == len(set(zip(result.fold_numbers[0], groups, strict=True))) == sites

@@ -81,9 +81,12 @@ class _Dealer(NamedTuple):
     random: np.random.Generator
 
     def splits(self, count: int, repeats: int) -> Iterator[tuple[Flags, Flags]]:
-        units, what = (len(self.strata), "graphs") if self.groups is None else (self.groups.max() + 1, "groups")
-        if units < count:
-            raise ValueError(f"{units} {what} are too few for {count} folds. Label more graphs, or use fewer folds.")
+        if self.groups is not None:
+            count = min(count, int(self.groups.max()) + 1)
+            if count < 2:
+                raise ValueError("All graphs are in one group, so none can be held out. Use other groups, or none.")
+        elif (graphs := len(self.strata)) < count:
+            raise ValueError(f"{graphs} graphs are too few for {count} folds. Label more graphs, or use fewer folds.")
         for _ in range(repeats):
             outer = self.deal(np.arange(len(self.strata)), count)
             yield from ((outer != fold, outer == fold) for fold in range(count))
