@@ -21,10 +21,10 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     graphs, targets = classes.graphs_and_targets(arguments)
     kernel = None
-    if arguments.kernel != models.AUTO_KERNEL or arguments.param:
-        # -p alone sets a parameter of the Weisfeiler-Lehman kernel.
-        name = "weisfeiler-lehman" if arguments.kernel == models.AUTO_KERNEL else arguments.kernel
-        kernel = options.kernel_from(Namespace(**vars(arguments) | {"kernel": name}))
+    if arguments.kernel == models.AUTO_KERNEL and arguments.param:
+        arguments.kernel = "weisfeiler-lehman"
+    if arguments.kernel != models.AUTO_KERNEL:
+        kernel = options.kernel_from(arguments)
         options.note_unread(kernel, graphs)
     labelled = classes.given(arguments, targets)
     model = gk.SemiSupervisedClassifier(kernel, n_jobs=arguments.jobs, verbose=False).fit(

@@ -49,31 +49,30 @@ def read_labels(
         raise ValueError(f"Some {what}s share an id, so {file} cannot say which it means. Make the ids differ.")
     several = isinstance(target, list) or bool(column and {",", "*"} & set(column) and table.find([column]) is None)
     ids, classes = (table.find(_IDS) or 0, None) if target is None or several else _columns(table, column)
-    rows = _rows_of(table, ids, classes, place, what)
+    labels = None if classes is None else targets_in(table.column(classes), table.describe)
+    rows = _rows_of(table, ids, labels, place, what)
     cells: Columns = {
         heading: Labels.of([*table.column(index), ""])[rows] for index, heading in enumerate(table.header) if heading
     }
-    if classes is None:
+    if labels is None:
         found = targets_of(cells, target, lambda index: table.describe(rows[index]))
     else:
-        labels = targets_in(table.column(classes), table.describe)
         found = np.append(blanked(labels, missing(labels)), np.array([None]))[rows]
     return found, {heading: with_values(values) for heading, values in cells.items()}
 
 
-def _rows_of(table: Table, ids: int, classes: int | None, place: dict[str, int], what: str) -> Array:
+def _rows_of(table: Table, ids: int, labels: Array | None, place: dict[str, int], what: str) -> Array:
     """The row that is about each graph or node, or -1. Of two rows, one whose class is blank gives way."""
     rows, strangers, by_part = np.full(len(place), -1), [], cache(partial(_by_part, place))
-    labels = np.zeros(len(table)) if classes is None else targets_in(table.column(classes), table.describe)
-    blanks = missing(labels)
+    blanks = np.zeros(len(table), bool) if labels is None else missing(labels)
     for row, name in enumerate(table.column(ids)):
         found = by_part().get(name, []) if (own := look_up(name, place)) is None else [own]
         strangers += [] if found else [row]
         for index in found:
             if (earlier := rows[index]) < 0 or blanks[earlier]:
                 rows[index] = row
-            elif not blanks[row] and (classes is None or labels[row] != labels[earlier]):
-                other = "row" if classes is None else "class"
+            elif not blanks[row] and (labels is None or labels[row] != labels[earlier]):
+                other = "row" if labels is None else "class"
                 raise ValueError(f"In {table.describe(row)}: {name!r} already has another {other}. Keep one.")
     # A table may list more than the data has. But while some have no row, an unknown id may be theirs, misspelt.
     if strangers and (rows < 0).any():

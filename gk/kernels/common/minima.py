@@ -56,8 +56,7 @@ def threshold_features(counts: Csr, width: int, thresholds: Vocabulary) -> Csr:
     starts, columns, values = counts
     feature_start = segments.starts_of(values)
     thresholds.expect(min(feature_start[-1], width), 0)
-    entry = segments.owners(feature_start)
-    features = number_rows(thresholds, columns[entry], np.arange(len(entry)) - feature_start[entry] + 1)
+    features = number_rows(thresholds, columns[segments.owners(feature_start)], segments.ranks(feature_start) + 1)
     return feature_start[starts], features, np.ones(len(features))
 
 
